@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# The guests' kernels. Each has a folder in the cache that holds:
+#
+#   image                 what boots
+#   headers/              what modules are built against
+#   lib/modules/RELEASE/  its own modules, indexed for modprobe
+
+KERNEL_SOURCE_PACKAGE=linux-source-6.12
+KERNEL_SOURCE=$CACHE/source/$KERNEL_SOURCE_PACKAGE
+
+unpack_debian_kernel() {
+	local meta=$1 folder=$2 image release headers package
+
+	refresh_package_lists "$meta"
+	image=$(dependency "$meta" 'linux-image-.*')
+	release=${image#linux-image-}
+	headers=linux-headers-$release
+	for package in "$image" "$headers" "$(dependency "$headers" '.*-common')" \
+		"$(dependency "$headers" 'linux-kbuild-.*')"; do
+		unpack_package "$package" "$folder"
+	done
+
+	cd "$folder" || return
+	ln -s "boot/vmlinuz-$release" image
+	ln -s "usr/src/$headers" headers
+	[[ -d lib/modules/$release/kernel ]] || { rm -rf lib && ln -s usr/lib lib; }
+	sed -i "s| /usr/src/| $folder/usr/src/|" headers/Makefile
+	# Given vmlinux, every build would run pahole, which no test needs.
+	rm -f headers/vmlinux
+	depmod --basedir . "$release"
+}
+
+unpack_kernel_source() {
+	refresh_package_lists "$KERNEL_SOURCE_PACKAGE"
+	unpack_package "$KERNEL_SOURCE_PACKAGE" "$1"
+	tar -C "$1" -xf "$1/usr/src/$KERNEL_SOURCE_PACKAGE.tar.xz"
+	rm -r "${1:?}/usr"
+	# User-Mode Linux cannot start on a host whose XSAVE area is larger than this; AMX's is.
+	sed -i 's/(HOST_FP_SIZE, 2696)/(HOST_FP_SIZE, 11008)/' \
+		"$KERNEL_SOURCE/arch/x86/um/user-offsets.c"
+}
+
+# need_kernel_source: fill $KERNEL_SOURCE.
+need_kernel_source() {
+	cached "$CACHE/source" unpack_kernel_source
+}
+
+kernel_arch() {
+	if [[ $1 == timed ]]; then echo um; else echo x86; fi
+}
+
+kernel_options() {
+	grep -h ^CONFIG_ "$ROOT/selftests/config" "$ROOT"/scripts/kernels/{guest,"$1"}.config |
+		LC_ALL=C sort -u
+}
+
+build_kernel() {
+	local flavour=$1 folder=$2 refused
+	local make=(make -s -C "$KERNEL_SOURCE" O="$folder/headers" ARCH="$(kernel_arch "$1")")
+
+	need_packages source
+	need_kernel_source
+	say "building the $flavour kernel, once; this takes some minutes"
+	cd "$folder" || return
+	kernel_options "$flavour" >options
+	quietly "${make[@]}" KCONFIG_ALLCONFIG="$folder/options" allnoconfig
+	if refused=$(grep -vxFf headers/.config options); then
+		die "the $flavour kernel's configuration does not take: ${refused//$'\n'/ }"
+	fi
+	quietly "${make[@]}" -j"$JOBS"
+	quietly "${make[@]}" INSTALL_MOD_PATH="$folder" modules_install
+	ln -s headers/linux image
+}
+
+# kernel_folder FLAVOUR: print the kernel's folder, after downloading or building it if need be.
+kernel_folder() {
+	local folder=$CACHE/kernels/$1
+
+	case $1 in
+	stock) cached "$folder" unpack_debian_kernel linux-image-6.12-amd64 ;;
+	6.1) cached "$folder" unpack_debian_kernel linux-image-amd64 ;;
+	timed)
+		folder+=-$(kernel_options "$1" | digest)
+		cached "$folder" build_kernel "$1"
+		;;
+	*) die "there is no kernel '$1'; choose stock, 6.1 or timed" ;;
+	esac
+	echo "$folder"
+}
+
+# kernel_package: print the path of the stock kernel's .deb, a real file of about 100 MiB.
+kernel_package() {
+	local folder
+
+	folder=$(kernel_folder stock)
+	echo "$folder"/linux-image-*.deb
+}
