@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# The static checks. Each lint_* function runs in the top folder, and fails on any complaint.
+
+# sources FIND-TEST...: the files under PATHS that match, each followed by a NUL.
+sources() {
+	find "${PATHS[@]}" \( -path ./build -o -path ./.git \) -prune -o -type f \( "$@" \) -print0
+}
+
+# scripts_in EXTENSION INTERPRETER-REGEX: the same, for scripts, which need have no extension.
+# shellcheck disable=SC2016
+scripts_in() {
+	sources -name "*.$1"
+	sources -executable ! -name "*.$1" |
+		xargs -0r awk -v pattern="^#!.*$2" \
+			'$0 ~ pattern { printf "%s%c", FILENAME, 0 } { nextfile }'
+}
+
+# silent COMMAND...: fail if the command prints anything.
+silent() {
+	local output
+
+	output=$("$@" 2>&1) && [[ -z $output ]] && return
+	printf '%s\n' "$output"
+	return 1
+}
+
+# Old objects are removed so that their warnings come again; ccache makes that cheap.
+lint_build() {
+	build_programs clean
+	ninja -C "$BUILD" -j"$JOBS" -k 0 | tee "$LOGS/ninja.log"
+	! grep -q 'warning:' "$LOGS/ninja.log"
+}
+
+lint_modules() {
+	local flavour
+
+	for flavour in stock 6.1; do
+		kernel_folder "$flavour" >/dev/null
+		rm -rf "$BUILD/kernel/$flavour"
+		silent build_modules "$flavour" C=1
+	done
+}
+
+# checkpatch knows the rules for ABI headers by their place in the kernel's tree.
+lint_checkpatch() {
+	local tree=$BUILD/checkpatch
+
+	need_kernel_source
+	mkdir -p "$tree/include"
+	ln -sfn "$ROOT/kernel" "$tree/kernel"
+	ln -sfn "$ROOT/uapi" "$tree/include/uapi"
+	cd "$tree" || return
+	(cd "$ROOT" && sources -name '*.[ch]' ! -name '*.mod.c') |
+		sed -zn 's|^./kernel/|kernel/|p; s|^./uapi/|include/uapi/|p' |
+		xargs -0r -n 8 -P "$JOBS" "$KERNEL_SOURCE/scripts/checkpatch.pl" \
+			--no-tree --strict --quiet --terse --no-summary --show-types --file
+}
+
+lint_clang-format() {
+	sources \( -name '*.[ch]pp' -o -name '*.[ch]' \) ! -path './kernel/*' ! -path './uapi/*' |
+		xargs -0r clang-format --dry-run --Werror
+}
+
+lint_clang-tidy() {
+	build_programs build.ninja
+	/usr/bin/python3 scripts/lib/tidy.py --jobs "$JOBS" --cache "$CACHE/tidy" "$BUILD" \
+		"${PATHS[@]}"
+}
+
+lint_shellcheck() {
+	scripts_in sh '[/ ](ba)?sh' | xargs -0r -n 8 -P "$JOBS" shellcheck --format gcc
+}
+
+lint_flake8() {
+	scripts_in py python | xargs -0r /usr/bin/python3 -m flake8
+}
+
+# One file at a time, since scripts in different folders are separate programs.
+lint_mypy() {
+	scripts_in py python | { grep -zv '^./selftests/' || true; } |
+		xargs -0r -n 1 /usr/bin/python3 -m mypy --cache-dir "$CACHE/mypy" \
+			--disallow-untyped-defs --ignore-missing-imports --no-error-summary
+}
+
+lint_docs() {
+	/usr/bin/python3 -m sphinx -q -E -W --keep-going Documentation "$BUILD/html"
+}

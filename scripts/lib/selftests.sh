@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Runs the selftests in the guests that their headers name. A QEMU guest is slow to boot, so each
+# runs all of its tests; the timed guest is not, so each test gets a new one.
+
+# guests_of SCRIPT
+guests_of() {
+	local key=guests
+
+	[[ -z ${MRC_LONG:-} ]] || key='(long-)?guests'
+	sed -nE "s/^# $key://p" "$1" | xargs
+}
+
+all_selftests() {
+	find "$ROOT/selftests" -maxdepth 1 -name '*.sh' ! -name '*lib.sh' | sort
+}
+
+# run_guest FLAVOUR LOG SCRIPT...
+run_guest() {
+	local flavour=$1 log=$LOGS/$2.log start=$SECONDS limit verdict=pass
+
+	limit=$(sed -n 's/^timeout=//p' "$ROOT/selftests/settings")
+	[[ $flavour == timed ]] || limit=$((limit * 3))
+	[[ -z ${MRC_LONG:-} ]] || limit=$((limit * 6))
+	MRC_BUILD='' "$ROOT/scripts/vm" --kernel "$flavour" --memory 4G --timeout "$limit" -- \
+		"$ROOT/scripts/guest/selftests" "${@:3}" </dev/null >"$log" 2>&1 || verdict=fail
+	{
+		awk -v guest="$flavour" -f "$ROOT/scripts/lib/tap.awk" "$log"
+		echo "$verdict $2: the guest boots, unloads the modules and never warns"
+	} | record "$2" "$log" $((SECONDS - start))
+}
+
+# start_guest ARGUMENT...: run_guest in the background, once there is a processor for it.
+start_guest() {
+	while (($(jobs -pr | wc -l) >= JOBS)); do
+		wait -n || true
+	done
+	run_guest "$@" &
+}
+
+# Every test has to run somewhere, so a header that names no known guest is a failure.
+check_headers() {
+	local script guest='(stock|6\.1|timed)'
+
+	for script; do
+		[[ -x $script ]] || die "$script is not executable"
+		[[ $(MRC_LONG=1 guests_of "$script") =~ ^$guest( $guest)*$ ]] ||
+			die "$script needs a line '# guests:' with some of stock, 6.1 and timed"
+	done
+}
+
+# run_selftests SCRIPT...
+run_selftests() {
+	local flavour script chosen
+
+	step selftest-headers check_headers "$@"
+	build_programs
+	for flavour in "${GUESTS[@]}"; do
+		chosen=()
+		for script; do
+			[[ " $(guests_of "$script") " != *" $flavour "* ]] || chosen+=("$script")
+		done
+		((${#chosen[@]})) || continue
+		kernel_folder "$flavour" >/dev/null
+		build_modules "$flavour"
+		if [[ $flavour != timed ]]; then
+			start_guest "$flavour" "$flavour" "${chosen[@]}"
+			continue
+		fi
+		for script in "${chosen[@]}"; do
+			start_guest timed "timed-$(basename "$script" .sh)" "$script"
+		done
+	done
+	wait
+}
