@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+#include "common/units.hpp"
+
+#include <fmt/core.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <span>
+#include <stdexcept>
+
+namespace mrc {
+namespace {
+
+using Wide = unsigned __int128;
+
+struct Unit {
+	const char *name;
+	std::uint64_t scale;
+};
+
+constexpr std::uint64_t kilo = 1000, mega = kilo * kilo, giga = mega * kilo, tera = giga * kilo;
+constexpr std::uint64_t kibi = 1024, mebi = kibi * kibi, gibi = mebi * kibi, tebi = gibi * kibi;
+
+// Of the names for one scale, the first is the one that is printed.
+constexpr auto rate_units = std::to_array<Unit>(
+	{{"bit", 1}, {"Kbit", kilo}, {"Mbit", mega}, {"Gbit", giga}, {"Tbit", tera}});
+constexpr auto time_units = std::to_array<Unit>(
+	{{"ns", 1}, {"us", kilo}, {"ms", mega}, {"s", giga}, {"min", 60 * giga}});
+// clang-format off
+constexpr auto size_units = std::to_array<Unit>({
+	{"B", 1}, {"", 1},
+	{"KiB", kibi}, {"k", kibi}, {"kb", kibi},
+	{"MiB", mebi}, {"m", mebi}, {"mb", mebi},
+	{"GiB", gibi}, {"g", gibi}, {"gb", gibi},
+	{"TiB", tebi}, {"t", tebi}, {"tb", tebi},
+});
+// clang-format on
+
+std::optional<std::uint64_t> whole_number(std::string_view digits, int base = 10)
+{
+	std::uint64_t value = 0;
+	const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
+
+	if (error != std::errc{} || end != digits.end())
+		return std::nullopt;
+	return value;
+}
+
+bool is_named(const Unit &unit, std::string_view name)
+{
+	return std::string_view{unit.name}.size() == name.size() &&
+	       strncasecmp(unit.name, name.data(), name.size()) == 0;
+}
+
+std::optional<Wide> scaled(std::string_view text, std::span<const Unit> units)
+{
+	const auto number = text.substr(0, text.find_first_not_of("0123456789."));
+	const auto unit = std::ranges::find_if(
+		units, [&](const Unit &u) { return is_named(u, text.substr(number.size())); });
+	if (unit == units.end())
+		return text == "0" ? std::optional<Wide>{0} : std::nullopt;
+
+	std::string digits{number};
+	std::size_t decimals = 0;
+	if (const auto point = digits.find('.'); point != std::string::npos)
+		decimals = digits.erase(point, 1).size() - point;
+	const auto mantissa = whole_number(digits);
+	if (!mantissa)
+		return std::nullopt;
+
+	Wide value = Wide{*mantissa} * unit->scale;
+	while (decimals--)
+		value /= 10;
+	return value;
+}
+
+std::uint64_t parse(std::string_view text, std::span<const Unit> units, const char *expected)
+{
+	const auto value = scaled(text, units);
+
+	if (!value)
+		throw std::invalid_argument{fmt::format("\"{}\" is not {}", text, expected)};
+	if (*value > std::numeric_limits<std::int64_t>::max())
+		throw std::invalid_argument{fmt::format("\"{}\" is too large", text)};
+	return static_cast<std::uint64_t>(*value);
+}
+
+std::string format(std::uint64_t value, std::span<const Unit> units)
+{
+	Unit best = units.front();
+	for (const auto &unit : units)
+		if (unit.scale <= value && unit.scale > best.scale)
+			best = unit;
+
+	auto text =
+		fmt::format("{:.3f}", static_cast<double>(value) / static_cast<double>(best.scale));
+	text.erase(text.find_last_not_of('0') + 1);
+	if (text.back() == '.')
+		text.pop_back();
+	return text + best.name;
+}
+
+} // namespace
+
+std::uint64_t parse_number(std::string_view text, std::uint64_t min, std::uint64_t max)
+{
+	const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+	const auto value = hexadecimal ? whole_number(text.substr(2), 16) : whole_number(text);
+
+	if (!value || *value < min || *value > max)
+		throw std::invalid_argument{
+			fmt::format("\"{}\" is not a number from {} to {}", text, min, max)};
+	return *value;
+}
+
+std::uint64_t parse_rate(std::string_view text)
+{
+	return parse(text, rate_units, "a rate, such as 100gbit or 500mbit");
+}
+
+std::chrono::nanoseconds parse_time(std::string_view text)
+{
+	return std::chrono::nanoseconds{parse(text, time_units, "a time, such as 10us, 5ms or 2s")};
+}
+
+std::uint64_t parse_size(std::string_view text)
+{
+	return parse(text, size_units, "a size, such as 4096, 64k or 100m");
+}
+
+std::string format_rate(std::uint64_t bits_per_second)
+{
+	return format(bits_per_second, rate_units);
+}
+
+std::string format_time(std::chrono::nanoseconds time)
+{
+	const auto up_to_seconds = std::span{time_units}.first(time_units.size() - 1);
+	return (time.count() < 0 ? "-" : "") + format(abs(time).count(), up_to_seconds);
+}
+
+std::string format_size(std::uint64_t bytes)
+{
+	return format(bytes, size_units);
+}
+
+} // namespace mrc
