@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR BSD-2-Clause */
+/* Queue pairs: the SOCK_RDM sockets of AF_MRC. See mrc-rdm(7).
+ *
+ * Three kinds of file descriptor work together. A domain holds memory regions.
+ * A completion queue holds the results of requests. A socket is a queue pair:
+ * it has a send ring and a receive ring, and may share its domain and its
+ * completion queues with other sockets.
+ *
+ * Reserved fields and undefined flags must be zero. Errors in shared memory are
+ * positive errno values.
+ */
+#ifndef _UAPI_LINUX_MRC_RDM_H
+#define _UAPI_LINUX_MRC_RDM_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define MRC_RDM_MAX_RING	32768		/* entries in a send or receive ring */
+#define MRC_RDM_MAX_CQ		1048576		/* entries in a completion queue */
+#define MRC_RDM_MAX_SGE		8		/* gather entries in one request */
+#define MRC_RDM_MAX_INLINE	1024		/* bytes in an inline request */
+#define MRC_RDM_MAX_MESSAGE	0x80000000U	/* bytes in one request */
+#define MRC_RDM_MAX_REGIONS	1048576		/* in one domain */
+#define MRC_RDM_GREETING_LEN	16
+
+/* Socket options of level SOL_MRC: bytes that the handshake carries across. */
+#define MRC_RDM_GREETING	64	/* ours; set before connecting or accepting */
+#define MRC_RDM_PEER_GREETING	65	/* the peer's; read-only */
+
+/**
+ * struct mrc_ring - the control block at offset 0 of a mapping, one for each ring
+ * @tail: counts the entries added. Only the producer writes it.
+ * @flags: MRC_RING_*; only the kernel writes them
+ * @reserved1: keeps the two sides in separate cache lines
+ * @head: counts the entries that are finished with. Only the consumer writes it.
+ * @reserved2: likewise
+ *
+ * The counters start at 0 and wrap at 2^32. Entry n lies at index n modulo the
+ * ring's size, which is a power of two. Store a counter with release ordering,
+ * and load the other side's with acquire ordering.
+ */
+struct mrc_ring {
+	__u32 tail;
+	__u32 flags;
+	__u32 reserved1[14];
+	__u32 head;
+	__u32 reserved2[15];
+};
+
+/* Completions are waiting for room: make some, then call MRC_IOC_CQ_FLUSH. */
+#define MRC_RING_BACKLOG	0x1
+/* The queue pair has failed: new receives complete only on MRC_IOC_DOORBELL. */
+#define MRC_RING_FAILED		0x2
+
+/**
+ * struct mrc_region - the argument of MRC_IOC_REGISTER
+ * @addr: where the memory is in the calling process
+ * @len: its length; not 0
+ * @iova: the address by which requests, local and remote, name its first byte
+ * @access: MRC_ACCESS_*. Any region may be the source of a write.
+ * @key: returns its key, which is random and never 0
+ * @reserved: for growth
+ */
+struct mrc_region {
+	__aligned_u64 addr;
+	__aligned_u64 len;
+	__aligned_u64 iova;
+	__u32 access;
+	__u32 key;
+	__aligned_u64 reserved[2];
+};
+
+#define MRC_ACCESS_REMOTE_WRITE	0x1
+
+/**
+ * struct mrc_cq_setup - the argument of MRC_IOC_CQ_CREATE
+ * @entries: the least size wanted; returns the size
+ * @flags: none yet
+ * @map_len: returns the length to map, shared, from offset 0 of the new file
+ * @cqe_offset: returns where the array of &struct mrc_cqe lies in the mapping
+ * @reserved: for growth
+ */
+struct mrc_cq_setup {
+	__u32 entries;
+	__u32 flags;
+	__u32 map_len;
+	__u32 cqe_offset;
+	__aligned_u64 reserved[2];
+};
+
+enum mrc_rdm_op {
+	MRC_RDM_WRITE = 1,
+	MRC_RDM_WRITE_IMM,
+	MRC_RDM_RECV,		/* only in completions */
+};
+
+/**
+ * struct mrc_cqe - a completion
+ * @id: the request's
+ * @tag: its queue pair's
+ * @len: the length of the write that was sent or received
+ * @imm: its Immediate, in host order
+ * @error: 0, the reason why this request failed the queue pair, or ECANCELED
+ * @op: an &enum mrc_rdm_op
+ * @reserved: for growth
+ */
+struct mrc_cqe {
+	__aligned_u64 id;
+	__aligned_u64 tag;
+	__u32 len;
+	__u32 imm;
+	__u32 error;
+	__u8 op;
+	__u8 reserved[3];
+};
+
+/**
+ * struct mrc_rdm_setup - the argument of MRC_IOC_SETUP
+ * @tag: copied into each completion
+ * @flags: none yet
+ * @domain_fd: the domain
+ * @send_cq_fd: the completion queue for writes
+ * @recv_cq_fd: the one for receives, which may be the same
+ * @send_entries: the least size wanted for the send ring; returns the size
+ * @recv_entries: likewise for the receive ring
+ * @max_sge: how many &struct mrc_sge follow each &struct mrc_sqe in the ring
+ * @map_len: returns the length to map, shared, from offset 0 of the socket
+ * @sqe_offset: returns where the send ring's entries lie in the mapping
+ * @rqe_offset: returns where the receive ring's do
+ * @reserved: for growth
+ */
+struct mrc_rdm_setup {
+	__aligned_u64 tag;
+	__u32 flags;
+	__s32 domain_fd;
+	__s32 send_cq_fd;
+	__s32 recv_cq_fd;
+	__u32 send_entries;
+	__u32 recv_entries;
+	__u32 max_sge;
+	__u32 map_len;
+	__u32 sqe_offset;
+	__u32 rqe_offset;
+	__aligned_u64 reserved[2];
+};
+
+/**
+ * struct mrc_rdm_rings - what lies at offset 0 of a socket's mapping
+ * @send: controls the send ring
+ * @recv: controls the receive ring
+ *
+ * The kernel moves a head past a request once it has completed.
+ */
+struct mrc_rdm_rings {
+	struct mrc_ring send;
+	struct mrc_ring recv;
+};
+
+/**
+ * struct mrc_sqe - a request to write to the peer's memory
+ * @id: copied into its completion
+ * @remote_addr: where the data goes, as an address in the peer's region
+ * @remote_key: that region's key; ignored if there is no data
+ * @imm: the Immediate of an %MRC_RDM_WRITE_IMM, in host order
+ * @op: an &enum mrc_rdm_op
+ * @flags: MRC_SEND_*
+ * @num_sge: how many of the gather entries that follow are in use
+ * @reserved: for growth
+ */
+struct mrc_sqe {
+	__aligned_u64 id;
+	__aligned_u64 remote_addr;
+	__u32 remote_key;
+	__u32 imm;
+	__u8 op;
+	__u8 flags;
+	__u8 num_sge;
+	__u8 reserved[5];
+};
+
+/* Report success too. Failure is always reported. */
+#define MRC_SEND_SIGNALED	0x1
+/* The gather entries name memory of the process, which the doorbell copies. */
+#define MRC_SEND_INLINE		0x2
+
+/**
+ * struct mrc_sge - a piece of a write's data
+ * @addr: its address in a region
+ * @len: its length
+ * @key: the region's key; ignored for an inline write or an empty piece
+ */
+struct mrc_sge {
+	__aligned_u64 addr;
+	__u32 len;
+	__u32 key;
+};
+
+/**
+ * struct mrc_rqe - a request to receive one Immediate; it needs no doorbell
+ * @id: copied into its completion
+ */
+struct mrc_rqe {
+	__aligned_u64 id;
+};
+
+/**
+ * struct mrc_rdm_end - one end of a connection that is made without a handshake
+ * @addr: its fabric address, IPv4-mapped for IPv4
+ * @qpn: its queue pair number
+ * @psn: the first PSN that it sends
+ * @max_wimm: how many Immediates it can hold
+ * @mpr: its receive window, in units of 128 packets
+ * @caps: its MRC_END_* features
+ * @reserved: for growth
+ */
+struct mrc_rdm_end {
+	__u8 addr[16];
+	__u32 qpn;
+	__u32 psn;
+	__u16 max_wimm;
+	__u8 mpr;
+	__u8 caps;
+	__u32 reserved;
+};
+
+#define MRC_END_TRIM_NACK	0x1
+#define MRC_END_DYNAMIC_MPR	0x2
+#define MRC_END_SERVICE_TIME	0x4
+
+/**
+ * struct mrc_rdm_attr - the argument of MRC_IOC_GET_ATTR and MRC_IOC_SET_ATTR
+ * @local: our end; its address may be unspecified, and its number cannot change
+ * @remote: the peer's end
+ * @pmtu: the largest payload, the same at both ends; 0 lets the planes decide
+ * @flags: none yet
+ * @reserved: for growth
+ */
+struct mrc_rdm_attr {
+	struct mrc_rdm_end local;
+	struct mrc_rdm_end remote;
+	__u32 pmtu;
+	__u32 flags;
+	__aligned_u64 reserved[3];
+};
+
+#define MRC_IOC_TYPE		0xbc
+
+/* On any SOCK_RDM socket. Each returns a new descriptor, closed on exec. */
+#define MRC_IOC_DOMAIN_CREATE	_IO(MRC_IOC_TYPE, 0x00)
+#define MRC_IOC_CQ_CREATE	_IOWR(MRC_IOC_TYPE, 0x01, struct mrc_cq_setup)
+
+/* On a queue pair. Gives it its rings, once, before it connects. */
+#define MRC_IOC_SETUP		_IOWR(MRC_IOC_TYPE, 0x02, struct mrc_rdm_setup)
+/* Starts every request that has been added to the send ring. */
+#define MRC_IOC_DOORBELL	_IO(MRC_IOC_TYPE, 0x03)
+/* Lets the client in, after accept() and MRC_IOC_SETUP. close() refuses it. */
+#define MRC_IOC_ACCEPT		_IO(MRC_IOC_TYPE, 0x04)
+/* Reads the attributes, giving the queue pair its number if it has none. */
+#define MRC_IOC_GET_ATTR	_IOR(MRC_IOC_TYPE, 0x05, struct mrc_rdm_attr)
+/* Connects with no handshake. Until the first write it may be repeated, to
+ * change local.psn, remote.mpr and remote.max_wimm.
+ */
+#define MRC_IOC_SET_ATTR	_IOW(MRC_IOC_TYPE, 0x06, struct mrc_rdm_attr)
+
+/* On a domain. Once deregistration returns, no peer writes to the region. */
+#define MRC_IOC_REGISTER	_IOWR(MRC_IOC_TYPE, 0x10, struct mrc_region)
+#define MRC_IOC_DEREGISTER	_IOW(MRC_IOC_TYPE, 0x11, __u32)
+
+/* On a completion queue. Fills it with the completions that were held back. */
+#define MRC_IOC_CQ_FLUSH	_IO(MRC_IOC_TYPE, 0x20)
+/* Signals this eventfd once, at the next completion. */
+#define MRC_IOC_CQ_NOTIFY	_IOW(MRC_IOC_TYPE, 0x21, __s32)
+
+#endif /* _UAPI_LINUX_MRC_RDM_H */
