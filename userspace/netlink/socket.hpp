@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// A libnl socket that keeps what libnl drops: the kernel's errno and its extended acknowledgement.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+struct nl_msg;
+struct nl_sock;
+struct nlmsghdr;
+
+namespace mrc::netlink {
+
+// It stays in the network namespace where it was made. For one thread at a time.
+class Socket {
+public:
+	using Handler = std::function<void(nlmsghdr &)>;
+
+	explicit Socket(int protocol);
+
+	[[nodiscard]] int fd() const;
+	void join(int group);
+	// These two throw ModuleMissing.
+	[[nodiscard]] std::uint16_t mrc_family();
+	[[nodiscard]] int mrc_group(const char *name);
+
+	// Sends a request and hands over all that arrives until it is acknowledged. Returns false
+	// if it was a dump that a change interrupted. `action` completes "cannot ..." in an Error.
+	bool transact(nl_msg *request, const std::string &action, const Handler &handler = {});
+	// Repeats a dump until no change interrupts it; `restart` runs before each attempt.
+	void dump(nl_msg *request, const std::string &action, const std::function<void()> &restart,
+		  const Handler &handler);
+	// Hands over what waits, without blocking. Returns false if the kernel had to drop some.
+	bool drain(const Handler &handler);
+
+private:
+	struct Free {
+		void operator()(nl_sock *socket) const noexcept;
+	};
+
+	// Returns 0 after one datagram, or a positive errno.
+	int receive(int flags, const Handler &handler);
+
+	std::unique_ptr<nl_sock, Free> socket_;
+	std::unique_ptr<std::byte[]> buffer_;
+};
+
+} // namespace mrc::netlink
