@@ -5,3 +5,5 @@ ccflags-y += -I$(src)/kernel -I$(src)/uapi
 obj-m += mrc.o
 
 mrc-y += kernel/main.o
+
+obj-m += kernel/switch/sch_trim.o
