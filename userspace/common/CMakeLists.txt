@@ -2,7 +2,7 @@
 
 find_package(fmt REQUIRED)
 
-add_library(mrc_common STATIC address.cpp netns.cpp suggest.cpp units.cpp)
+add_library(mrc_common STATIC address.cpp file.cpp netns.cpp suggest.cpp units.cpp)
 target_include_directories(mrc_common PUBLIC ..)
 target_link_libraries(mrc_common PUBLIC fmt::fmt)
 

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+find_package(CLI11 REQUIRED)
+pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
+
+add_library(mrc_lab STATIC hosts.cpp lifetime.cpp namespaces.cpp network.cpp player.cpp process.cpp
+	rtnl.cpp settings.cpp target.cpp)
+target_link_libraries(mrc_lab PUBLIC mrc_model mrc_netlink PRIVATE PkgConfig::LIBNL)
+
+add_executable(mrc-lab main.cpp)
+target_link_libraries(mrc-lab PRIVATE mrc_lab CLI11::CLI11)
+# CLI11 takes long to optimise, and runs once.
+target_compile_options(mrc-lab PRIVATE -Og)
+install(TARGETS mrc-lab)

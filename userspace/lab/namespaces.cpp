@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+#include "lab/namespaces.hpp"
+
+#include "common/check.hpp"
+#include "common/file.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+namespace mrc::lab {
+namespace {
+
+constexpr const char *folder = "/run/netns";
+constexpr const char *current = "/proc/thread-self/ns/net";
+
+std::string path_of(const std::string &name)
+{
+	return std::string{folder} + "/" + name;
+}
+
+// As a shared mount, the folder shows later changes to what "ip netns exec" has started.
+void prepare_folder()
+{
+	if (mount("", folder, "none", MS_SHARED, nullptr) == 0)
+		return;
+	if (mkdir(folder, 0755) && errno != EEXIST)
+		throw_errno("make /run/netns");
+	check(mount(folder, folder, "none", MS_BIND | MS_REC, nullptr), "mount /run/netns");
+	check(mount("", folder, "none", MS_SHARED | MS_REC, nullptr), "share /run/netns");
+}
+
+} // namespace
+
+void create_netns(const std::string &name)
+{
+	const auto action = "make the namespace " + name;
+	const auto path = path_of(name);
+	const auto home = open_file(current, O_RDONLY);
+
+	prepare_folder();
+	const auto mount_point = open_file(path, O_RDONLY | O_CREAT | O_EXCL);
+	check(unshare(CLONE_NEWNET), action);
+	const int error = mount(current, path.c_str(), "none", MS_BIND, nullptr) ? errno : 0;
+	check(setns(home.get(), CLONE_NEWNET), action);
+	if (error)
+		throw_errno(action, error);
+}
+
+void remove_netns(const std::string &name)
+{
+	const auto action = "remove the namespace " + name;
+	const auto path = path_of(name);
+
+	umount2(path.c_str(), MNT_DETACH);
+	if (unlink(path.c_str()) && errno != ENOENT)
+		throw_errno(action);
+}
+
+bool netns_exists(const std::string &name)
+{
+	return access(path_of(name).c_str(), F_OK) == 0;
+}
+
+bool netns_holds(const std::string &name, pid_t process)
+{
+	const auto link = "/proc/" + std::to_string(process) + "/ns/net";
+	struct stat named {};
+	struct stat actual {};
+
+	return stat(path_of(name).c_str(), &named) == 0 && stat(link.c_str(), &actual) == 0 &&
+	       named.st_dev == actual.st_dev && named.st_ino == actual.st_ino;
+}
+
+} // namespace mrc::lab

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+#include "lab/rtnl.hpp"
+
+#include "common/netns.hpp"
+#include "netlink/attributes.hpp"
+#include "netlink/error.hpp"
+
+#include <net/if.h>
+#include <netinet/in.h>
+#include <sys/ioctl.h>
+
+#include <linux/lwtunnel.h>
+#include <linux/pkt_sched.h>
+#include <linux/rtnetlink.h>
+#include <linux/seg6_local.h>
+#include <linux/tc_trim.h>
+#include <linux/veth.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace mrc::lab {
+namespace {
+
+using Action = model::Route::Action;
+
+// Unlikely to be the handle of a qdisc that a test has put there itself.
+constexpr std::uint32_t trim_handle = 0x7717U << 16;
+
+class Request : public netlink::Writer {
+public:
+	template <typename Header>
+	Request(int type, int flags, const Header &header)
+		: Request{netlink::make_message(type, flags, &header, sizeof(header))}
+	{
+	}
+
+	[[nodiscard]] nl_msg *get() const { return message_.get(); }
+
+	void nest(int type, const auto &fill)
+	{
+		auto *start = begin_nest(type);
+		fill();
+		end_nest(start);
+	}
+
+private:
+	explicit Request(netlink::Message message)
+		: Writer{message.get()}, message_{std::move(message)}
+	{
+	}
+
+	netlink::Message message_;
+};
+
+netlink::Socket socket_in(const std::string &netns)
+{
+	const NetnsVisit visit{netns};
+	return netlink::Socket{NETLINK_ROUTE};
+}
+
+ifinfomsg link_header(int ifindex, std::optional<bool> up = {})
+{
+	ifinfomsg header{};
+	header.ifi_index = ifindex;
+	header.ifi_change = up ? IFF_UP : 0;
+	header.ifi_flags = up == true ? IFF_UP : 0;
+	return header;
+}
+
+rtmsg route_header(const Prefix &to, unsigned char type)
+{
+	rtmsg header{};
+	header.rtm_family = AF_INET6;
+	header.rtm_dst_len = to.length;
+	header.rtm_table = RT_TABLE_MAIN;
+	header.rtm_protocol = RTPROT_BOOT;
+	header.rtm_type = type;
+	return header;
+}
+
+void put_shift(Request &request, const std::optional<NextHop> &next)
+{
+	request(RTA_ENCAP_TYPE, std::uint16_t{LWTUNNEL_ENCAP_SEG6_LOCAL});
+	request.nest(RTA_ENCAP, [&] {
+		request(SEG6_LOCAL_ACTION, next ? SEG6_LOCAL_ACTION_END_X : SEG6_LOCAL_ACTION_END);
+		if (next)
+			request(SEG6_LOCAL_NH6, next->address);
+		request.nest(SEG6_LOCAL_FLAVORS, [&] {
+			request(SEG6_LOCAL_FLV_OPERATION, 1U << SEG6_LOCAL_FLV_OP_NEXT_CSID);
+			request(SEG6_LOCAL_FLV_LCBLOCK_BITS, std::uint8_t{model::block_bits});
+			request(SEG6_LOCAL_FLV_LCNODE_FN_BITS, std::uint8_t{model::usid_bits});
+		});
+	});
+}
+
+Request trim_request(int ifindex, int flags, const std::optional<Queueing> &queueing,
+		     const Line &line)
+{
+	Request request{RTM_NEWQDISC, flags,
+			tcmsg{AF_UNSPEC, 0, 0, ifindex, trim_handle, TC_H_ROOT, 0}};
+
+	request(TCA_KIND, "trim");
+	request.nest(TCA_OPTIONS, [&] {
+		if (line.rate)
+			request(TCA_TRIM_RATE, *line.rate / 8);
+		if (line.delay)
+			request(TCA_TRIM_DELAY, line.delay->count());
+		if (line.loss)
+			request(TCA_TRIM_LOSS, static_cast<std::uint32_t>(
+						       std::lround(*line.loss * TC_TRIM_LOSS_ALL)));
+		if (!queueing)
+			return;
+		request(TCA_TRIM_LIMIT, queueing->limit);
+		request(TCA_TRIM_ECN_MIN, queueing->ecn_min);
+		request(TCA_TRIM_ECN_MAX, queueing->ecn_max);
+		request(TCA_TRIM_TRIMMED, queueing->trimmed_dscp);
+		if (!queueing->trims)
+			request(TCA_TRIM_TRIMMABLE, std::uint64_t{0});
+	});
+	return request;
+}
+
+} // namespace
+
+Rtnl::Rtnl(const std::string &netns) : netns_{netns}, socket_{socket_in(netns)} {}
+
+ifreq Rtnl::query(const std::string &device, unsigned long request) const
+{
+	ifreq answer{};
+
+	device.copy(answer.ifr_name, IFNAMSIZ - 1);
+	if (ioctl(socket_.fd(), request, &answer))
+		throw_errno("find " + device + " in " + netns_);
+	return answer;
+}
+
+int Rtnl::index(const std::string &device) const
+{
+	return query(device, SIOCGIFINDEX).ifr_ifindex;
+}
+
+void Rtnl::send(nl_msg *request, const std::string &action, std::initializer_list<int> harmless)
+{
+	try {
+		socket_.transact(request, action + " in " + netns_);
+	} catch (const netlink::Error &error) {
+		if (std::find(harmless.begin(), harmless.end(), error.number()) == harmless.end())
+			throw;
+	}
+}
+
+void Rtnl::add_veth(const VethEnd &near, const VethEnd &far, const std::string &far_netns,
+		    unsigned mtu, bool wire_size)
+{
+	const auto netns = open_netns(far_netns);
+	Request request{RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, link_header(near.ifindex)};
+	const auto describe = [&](const VethEnd &end) {
+		request(IFLA_IFNAME, end.name);
+		request.bytes(IFLA_ADDRESS, end.mac.data(), end.mac.size());
+		request(IFLA_MTU, mtu);
+		request(IFLA_NUM_TX_QUEUES, 1U);
+		request(IFLA_NUM_RX_QUEUES, 1U);
+		if (wire_size)
+			request(IFLA_GSO_MAX_SEGS, 1U);
+	};
+	const auto describe_peer = [&] {
+		auto header = link_header(far.ifindex);
+		if (nlmsg_append(request.get(), &header, sizeof(header), NLMSG_ALIGNTO))
+			throw std::bad_alloc{};
+		describe(far);
+		request(IFLA_NET_NS_FD, netns.get());
+	};
+
+	describe(near);
+	request.nest(IFLA_LINKINFO, [&] {
+		request(IFLA_INFO_KIND, "veth");
+		request.nest(IFLA_INFO_DATA, [&] { request.nest(VETH_INFO_PEER, describe_peer); });
+	});
+	send(request.get(), "add the veth " + near.name);
+}
+
+void Rtnl::add_device(const std::string &device, const std::string &kind)
+{
+	Request request{RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, link_header(0, true)};
+
+	request(IFLA_IFNAME, device);
+	request.nest(IFLA_LINKINFO, [&] { request(IFLA_INFO_KIND, kind); });
+	send(request.get(), "add the " + kind + " " + device);
+}
+
+void Rtnl::set_master(const std::string &device, const std::string &master)
+{
+	Request request{RTM_SETLINK, 0, link_header(index(device))};
+
+	request(IFLA_MASTER, index(master));
+	send(request.get(), "add " + device + " to " + master);
+}
+
+void Rtnl::set_up(const std::string &device, bool up)
+{
+	Request request{RTM_SETLINK, 0, link_header(0, up)};
+
+	request(IFLA_IFNAME, device);
+	send(request.get(), "set " + device + (up ? " up" : " down"));
+}
+
+bool Rtnl::is_up(const std::string &device) const
+{
+	return query(device, SIOCGIFFLAGS).ifr_flags & IFF_UP;
+}
+
+void Rtnl::add_address(const std::string &device, const Prefix &address)
+{
+	const bool ipv4 = address.address.is_ipv4();
+	const auto bytes = address.address.bytes();
+	const std::size_t size = ipv4 ? sizeof(in_addr) : sizeof(in6_addr);
+	ifaddrmsg header{};
+
+	header.ifa_family = ipv4 ? AF_INET : AF_INET6;
+	header.ifa_prefixlen = address.native_length();
+	header.ifa_flags = ipv4 ? 0 : IFA_F_NODAD;
+	header.ifa_index = index(device);
+	Request request{RTM_NEWADDR, NLM_F_CREATE | NLM_F_EXCL, header};
+	request.bytes(IFA_LOCAL, &bytes[bytes.size() - size], size);
+	send(request.get(), "address " + device, {EEXIST});
+}
+
+void Rtnl::add_neighbour(const std::string &device, const Address &address, const Mac &mac)
+{
+	Request request{RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE,
+			ndmsg{AF_INET6, 0, 0, index(device), NUD_PERMANENT, 0, 0}};
+
+	request(NDA_DST, address);
+	request.bytes(NDA_LLADDR, mac.data(), mac.size());
+	send(request.get(), "add the neighbour on " + device);
+}
+
+void Rtnl::add_route(const model::Route &route, const std::optional<NextHop> &next)
+{
+	const bool shared = route.action == Action::forward;
+	const bool discard = route.action == Action::discard;
+	Request request{RTM_NEWROUTE, NLM_F_CREATE | (shared ? NLM_F_APPEND : NLM_F_EXCL),
+			route_header(route.to, discard ? RTN_BLACKHOLE : RTN_UNICAST)};
+
+	request(RTA_DST, route.to.address);
+	if (shared && next) {
+		request(RTA_GATEWAY, next->address);
+		request(RTA_OIF, index(next->device));
+	} else if (!discard) {
+		request(RTA_OIF, index(model::sid_device));
+		put_shift(request, next);
+	}
+
+	const char *kind = route.action == Action::shift_and_forward
+				   ? "add the uA SID (which needs Linux 6.6) "
+				   : "add the route to ";
+	send(request.get(), kind + route.to.text(), {EEXIST});
+}
+
+void Rtnl::remove_route(const Prefix &to)
+{
+	Request request{RTM_DELROUTE, 0, route_header(to, RTN_UNSPEC)};
+
+	request(RTA_DST, to.address);
+	send(request.get(), "remove the route to " + to.text(), {ESRCH});
+}
+
+void Rtnl::set_trim(const std::string &device, const Queueing &queueing, const Line &line)
+{
+	send(trim_request(index(device), NLM_F_CREATE | NLM_F_REPLACE, queueing, line).get(),
+	     "put sch_trim on " + device);
+}
+
+void Rtnl::change_trim(const std::string &device, const Line &line)
+{
+	send(trim_request(index(device), 0, {}, line).get(), "change sch_trim on " + device,
+	     {ENOENT, EEXIST});
+}
+
+} // namespace mrc::lab

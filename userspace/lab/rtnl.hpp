@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The rtnetlink requests that make up a lab. One process sends them all, which under emulation
+// is several times faster than running "ip" in each namespace.
+
+#pragma once
+
+#include "lab/settings.hpp"
+#include "netlink/socket.hpp"
+
+#include <array>
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+struct ifreq;
+
+namespace mrc::lab {
+
+using Mac = std::array<std::uint8_t, 6>;
+
+struct VethEnd {
+	std::string name;
+	Mac mac;
+	int ifindex;
+};
+
+struct NextHop {
+	std::string device;
+	Address address;
+};
+
+// Acts on one namespace. Adding what is there already, or removing what is not, is no error.
+class Rtnl {
+public:
+	explicit Rtnl(const std::string &netns);
+
+	// With `wire_size`, senders may not pass several segments off as one packet.
+	void add_veth(const VethEnd &near, const VethEnd &far, const std::string &far_netns,
+		      unsigned mtu, bool wire_size);
+	// Makes a dummy or a bridge, and sets it up.
+	void add_device(const std::string &device, const std::string &kind);
+	void set_master(const std::string &device, const std::string &master);
+	void set_up(const std::string &device, bool up);
+	[[nodiscard]] bool is_up(const std::string &device) const;
+
+	void add_address(const std::string &device, const Prefix &address);
+	void add_neighbour(const std::string &device, const Address &address, const Mac &mac);
+	void add_route(const model::Route &route, const std::optional<NextHop> &next);
+	void remove_route(const Prefix &to);
+
+	// Changes the device's sch_trim, after installing it if need be.
+	void set_trim(const std::string &device, const Queueing &queueing, const Line &line);
+	// Does nothing unless set_trim() has installed one.
+	void change_trim(const std::string &device, const Line &line);
+
+private:
+	[[nodiscard]] ifreq query(const std::string &device, unsigned long request) const;
+	[[nodiscard]] int index(const std::string &device) const;
+	void send(nl_msg *request, const std::string &action,
+		  std::initializer_list<int> harmless = {});
+
+	std::string netns_;
+	netlink::Socket socket_;
+};
+
+} // namespace mrc::lab
