@@ -93,5 +93,7 @@ mount_kernel_filesystems
 shield_system
 busybox ip link set lo up
 load_modules
+# In virtual time the boot takes none, and ping mistakes second 0 for "not yet started".
+[[ $MRC_GUEST != timed ]] || busybox sleep 1
 : >"$run/booted"
 run_command

@@ -63,5 +63,6 @@ qemu_machine() {
 timed_machine() {
 	# shellcheck disable=SC2206,SC2034 # The arguments are separate words, for the caller.
 	MACHINE=("$1/image" "mem=$3" time-travel=inf-cpu "uml_dir=$2" $KERNEL_ARGUMENTS
-		rootfstype=hostfs rootflags=/ rw con=null "con0=null,fd:1" "init=$2/init")
+		rootfstype=hostfs rootflags=/ rw con=null "con0=null,fd:1" "init=$2/init"
+		bonding.max_bonds=0 dummy.numdummies=0)
 }
