@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+find_package(nlohmann_json REQUIRED)
+
+add_library(ip_mrc_commands STATIC args.cpp cli.cpp conn.cpp dev.cpp ev.cpp health.cpp json.cpp
+	monitor.cpp plane.cpp profile.cpp record.cpp route.cpp session.cpp stats.cpp)
+target_include_directories(ip_mrc_commands PUBLIC .)
+target_link_libraries(ip_mrc_commands PUBLIC mrc_netlink PRIVATE mrcd_client nlohmann_json::nlohmann_json)
+set_source_files_properties(cli.cpp PROPERTIES COMPILE_DEFINITIONS MRC_VERSION="${PROJECT_VERSION}")
+# This code waits for the kernel, so time spent on optimising it is wasted.
+target_compile_options(ip_mrc_commands PRIVATE -Og)
+
+add_executable(ip-mrc main.cpp)
+target_link_libraries(ip-mrc PRIVATE ip_mrc_commands)
+
+install(TARGETS ip-mrc)
+install(PROGRAMS iproute2/ip DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/mrc)

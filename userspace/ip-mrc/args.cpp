@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+#include "args.hpp"
+
+#include "common/suggest.hpp"
+#include "common/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mrc::ip {
+
+bool Args::next_is(std::string_view word) const
+{
+	return !words_.empty() && words_.front() == word;
+}
+
+std::string Args::take()
+{
+	auto word = words_.front();
+
+	words_ = words_.subspan(1);
+	tried_.clear();
+	return word;
+}
+
+void Args::need_word(std::string_view name) const
+{
+	if (!words_.empty())
+		return;
+	if (cursor_follows_)
+		throw Completion{{tried_.begin(), tried_.end()}, name};
+	throw UsageError{fmt::format(
+		"Command line is not complete: \"{}\" needs a value. Try option \"help\".", name)};
+}
+
+std::optional<std::size_t> Args::accept(Keywords keywords)
+{
+	tried_.insert(tried_.end(), keywords.begin(), keywords.end());
+	if (words_.empty() || words_.front().empty())
+		return std::nullopt;
+
+	const auto &word = words_.front();
+	auto match = std::ranges::find(keywords, word);
+	if (match == keywords.end())
+		match = std::ranges::find_if(
+			keywords, [&](auto keyword) { return keyword.starts_with(word); });
+	if (match == keywords.end())
+		return std::nullopt;
+	take();
+	return match - keywords.begin();
+}
+
+std::size_t Args::choose(std::string_view name, Keywords keywords)
+{
+	if (const auto index = accept(keywords))
+		return *index;
+
+	std::string list;
+	for (const auto keyword : keywords)
+		list.append(list.empty() ? "" : ", ").append(keyword);
+	refuse_value(name, fmt::format("\"{}\" is not one of {}", word(name), list));
+}
+
+void Args::some_options(std::initializer_list<Option> options)
+{
+	std::vector<std::string_view> keywords;
+	std::vector<bool> seen(options.size());
+
+	for (const auto &option : options)
+		keywords.push_back(option.keyword);
+	while (const auto index = accept(keywords)) {
+		const auto &option = std::data(options)[*index];
+		if (seen[*index] && !option.repeats)
+			throw UsageError{fmt::format("Error: duplicate \"{}\".", option.keyword)};
+		seen[*index] = true;
+		option.read(*this);
+	}
+}
+
+void Args::options(std::initializer_list<Option> options)
+{
+	some_options(options);
+	finish();
+}
+
+void Args::finish()
+{
+	if (!empty())
+		refuse_word("Argument", "option \"help\"");
+}
+
+void Args::refuse_word(std::string_view kind, std::string_view help) const
+{
+	need_word("");
+	if (next_is("help"))
+		throw HelpWanted{};
+
+	const auto &word = words_.front();
+	if (const auto meant = closest_word(word, tried_))
+		throw UsageError{fmt::format("{} \"{}\" is unknown; did you mean \"{}\"?", kind,
+					     word, *meant)};
+	throw UsageError{fmt::format("{} \"{}\" is unknown, try {}.", kind, word, help)};
+}
+
+void Args::refuse_value(std::string_view name, std::string_view why)
+{
+	throw UsageError{fmt::format("Error: invalid {}: {}.", name, why)};
+}
+
+std::string Args::word(std::string_view name)
+{
+	need_word(name);
+	if (next_is("help"))
+		throw HelpWanted{};
+	return take();
+}
+
+std::uint64_t Args::number(std::string_view name, std::uint64_t min, std::uint64_t max)
+{
+	return value(name, [&](const auto &text) { return parse_number(text, min, max); });
+}
+
+Address Args::address(std::string_view name)
+{
+	return value(name, Address::parse);
+}
+
+Prefix Args::prefix(std::string_view name)
+{
+	return value(name, [](const auto &text) {
+		return Prefix::parse(text == "default" ? "::/0" : text);
+	});
+}
+
+std::chrono::nanoseconds Args::time(std::string_view name, std::chrono::nanoseconds max)
+{
+	const auto time = value(name, parse_time);
+
+	if (time > max)
+		refuse_value(name, fmt::format("{} is longer than {}", format_time(time),
+					       format_time(max)));
+	return time;
+}
+
+std::vector<std::string> split_line(std::string_view line)
+{
+	constexpr std::string_view blanks = " \t\r";
+	std::vector<std::string> words;
+
+	if (line.find('\0') != line.npos)
+		throw UsageError{"Error: the line holds a NUL byte; is the file UTF-16?"};
+	for (auto start = line.find_first_not_of(blanks);
+	     start != line.npos && line[start] != '#';) {
+		const char first = line[start];
+		const bool quoted = first == '"' || first == '\'';
+		const auto end =
+			quoted ? line.find(first, ++start) : line.find_first_of(blanks, start);
+
+		if (quoted && end == line.npos)
+			throw UsageError{"Error: a quoted string does not end."};
+		words.emplace_back(line.substr(start, end - start));
+		start = end == line.npos ? end : line.find_first_not_of(blanks, end + 1);
+	}
+	return words;
+}
+
+} // namespace mrc::ip

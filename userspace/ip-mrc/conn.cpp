@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// ip mrc conn
+
+#include "common/check.hpp"
+#include "objects.hpp"
+
+#include <dirent.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <fstream>
+#include <numeric>
+
+namespace mrc::ip {
+namespace {
+
+constexpr std::string_view usage =
+	R"(Usage: ip mrc conn [ show [ dev DEV ] [ peer PREFIX ] [ port PORT ] [ type { stream | rdm } ]
+                   [ state { idle | connecting | ready | failed } ] ]
+)";
+
+using SocketHolders = std::map<std::uint64_t, std::vector<Process>>;
+
+// The entries of a folder in /proc that are numbers. A process may end, or be another user's.
+std::vector<std::uint32_t> numbers_in(const std::string &path)
+{
+	const std::unique_ptr<DIR, Deleter<closedir>> folder{opendir(path.c_str())};
+	std::vector<std::uint32_t> numbers;
+
+	while (const auto *entry = folder ? readdir(folder.get()) : nullptr) {
+		const std::string_view name = entry->d_name;
+		std::uint32_t number = 0;
+		if (std::from_chars(name.begin(), name.end(), number).ec == std::errc{})
+			numbers.push_back(number);
+	}
+	return numbers;
+}
+
+std::uint64_t socket_inode(const std::string &path)
+{
+	constexpr std::string_view start = "socket:[";
+	std::array<char, 32> target{};
+	std::uint64_t inode = 0;
+
+	if (readlink(path.c_str(), target.data(), target.size() - 1) > 0 &&
+	    std::string_view{target.data()}.starts_with(start))
+		std::from_chars(target.begin() + start.size(), target.end(), inode);
+	return inode;
+}
+
+std::string process_name(std::uint32_t pid)
+{
+	std::ifstream file{fmt::format("/proc/{}/comm", pid)};
+	std::string name;
+
+	std::getline(file, name);
+	return name;
+}
+
+SocketHolders find_holders(const std::vector<netlink::Connection> &connections)
+{
+	SocketHolders holders;
+
+	for (const auto &conn : connections)
+		if (conn.inode)
+			holders[conn.inode];
+	if (holders.empty())
+		return holders;
+
+	for (const auto pid : numbers_in("/proc")) {
+		for (const auto fd : numbers_in(fmt::format("/proc/{}/fd", pid))) {
+			const auto found =
+				holders.find(socket_inode(fmt::format("/proc/{}/fd/{}", pid, fd)));
+			if (found != holders.end())
+				found->second.push_back({process_name(pid), pid, fd});
+		}
+	}
+	return holders;
+}
+
+void show(Session &session, Args &args)
+{
+	DeviceName dev;
+	std::optional<Prefix> peer;
+	std::optional<std::uint16_t> port;
+	std::optional<netlink::ConnType> type;
+	std::optional<netlink::ConnState> state;
+
+	args.options({option("dev", dev), option("peer", peer), option("port", port),
+		      option("type", type), option("state", state)});
+
+	auto connections = session.kernel().connections(session.devices(dev));
+	std::erase_if(connections, [&](const netlink::Connection &conn) {
+		return !(session.style().wants(conn.peer) && (!peer || peer->contains(conn.peer)) &&
+			 (passes(port, conn.local_port) || passes(port, conn.peer_port)) &&
+			 passes(type, conn.type) && passes(state, conn.state));
+	});
+
+	auto holders = find_holders(connections);
+	std::vector<Record> records;
+	records.reserve(connections.size());
+	for (const auto &conn : connections)
+		records.push_back(describe(conn, session.name_of(conn.ifindex), holders[conn.inode],
+					   session.style()));
+	session.print(records);
+}
+
+std::string endpoint(const Address &address, std::uint16_t port)
+{
+	return address.is_ipv4() ? fmt::format("{}:{}", address.text(), port)
+				 : fmt::format("[{}]:{}", address.text(), port);
+}
+
+void add_processes(Record &record, std::span<const Process> processes)
+{
+	std::vector<Record> records;
+
+	for (const auto &process : processes) {
+		records.push_back(Record{}.json("name", process.name)
+					  .json("pid", process.pid)
+					  .json("fd", process.fd));
+		record.text(fmt::format("process {}[{}]", process.name, process.pid));
+	}
+	record.json("processes", Value::list(records));
+}
+
+void add_shares(Record &record, const netlink::Connection &conn)
+{
+	const auto &packets = conn.plane_packets;
+	const auto total = std::accumulate(packets.begin(), packets.end(), std::uint64_t{});
+	std::vector<double> shares;
+
+	if (total)
+		record.line().text("shares");
+	for (const auto count : packets) {
+		shares.push_back(total ? static_cast<double>(count) / static_cast<double>(total)
+				       : 0);
+		if (count)
+			record.text(
+				fmt::format("{}:{:.1f}%", shares.size() - 1, 100 * shares.back()));
+	}
+	record.json("plane_shares", Value::list(shares));
+}
+
+} // namespace
+
+constexpr Object conn_object{"conn", usage, show};
+
+Record describe(const netlink::Connection &conn, const std::string &dev,
+		std::span<const Process> processes, const Style &style)
+{
+	const bool full = !style.brief;
+	Record record;
+
+	record.name("type", conn.type, full ? 0 : 6)
+		.name("state", conn.state, full ? 0 : 10)
+		.json("local", conn.local)
+		.json("local_port", conn.local_port)
+		.json("peer", conn.peer)
+		.json("peer_port", conn.peer_port)
+		.text(endpoint(conn.local, conn.local_port), full ? 0 : 28)
+		.text(full ? "peer" : "")
+		.text(endpoint(conn.peer, conn.peer_port), full ? 0 : 28);
+	record.shown(full).pair("dev", dev);
+	record.pair("error", conn.error ? std::strerror(static_cast<int>(conn.error)) : "");
+	add_processes(record.shown(true), processes);
+
+	record.shown(full)
+		.line()
+		.time("rtt", conn.srtt_ns)
+		.time("base_rtt", conn.base_rtt_ns)
+		.size("cwnd", conn.cwnd)
+		.size("inflight", conn.inflight)
+		.pair("window", conn.window)
+		.pair("pmtu", conn.pmtu);
+	add_shares(record, conn);
+	record.shown(full && style.details)
+		.line()
+		.pair("local_qpn", conn.local_qpn)
+		.pair("peer_qpn", conn.peer_qpn)
+		.pair("uid", conn.uid)
+		.pair("inode", conn.inode);
+	return record.shown(full && style.stats)
+		.line()
+		.pair("tx_bytes", conn.tx_bytes)
+		.pair("rx_bytes", conn.rx_bytes)
+		.pair("retransmits", conn.retransmits)
+		.pair("plane_packets", Value::list(conn.plane_packets));
+}
+
+} // namespace mrc::ip

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The objects of the command line, and what their files offer to each other and to tests.
+
+#pragma once
+
+#include "args.hpp"
+#include "session.hpp"
+
+namespace mrc::ip {
+
+// It reads all of its words before it touches anything.
+using Command = void (*)(Session &, Args &);
+
+struct Verb {
+	std::string_view name;
+	Command run;
+};
+
+struct Object {
+	std::string_view name;
+	std::string_view usage;
+	Command show; // also runs when no verb is given
+	std::span<const Verb> verbs{};
+	bool is_verb = false; // as "ping" is, so that none follows
+};
+
+extern const Object dev_object, plane_object, route_object, profile_object, cc_object, ev_object,
+	denial_object, conn_object, stats_object, health_object, monitor_object, ping_object,
+	trace_object, doctor_object;
+
+// An object as the command line gave it, before its device is looked up.
+template <typename T>
+struct Parsed {
+	DeviceName dev{};
+	T object{};
+
+	T in(Session &session) const
+	{
+		auto bound = object;
+		bound.ifindex = session.device(dev);
+		return bound;
+	}
+};
+
+Parsed<netlink::Route> parse_route(Args &args);
+Parsed<netlink::EvProfile> parse_ev_profile(Args &args);
+Parsed<netlink::CcProfile> parse_cc_profile(Args &args);
+Parsed<netlink::Denial> parse_denial(Args &args);
+
+Record describe(const netlink::Device &device, const std::string &dev, const Style &style);
+Record describe(const netlink::Plane &plane, const std::string &dev, const Style &style);
+Record describe(const netlink::Route &route, const std::string &dev, const Style &style);
+Record describe(const netlink::EvProfile &profile, const std::string &dev, const Style &style);
+Record describe(const netlink::CcProfile &profile, const std::string &dev, const Style &style);
+Record describe(const netlink::Denial &denial, const std::string &dev, const Style &style);
+Record describe(const netlink::Path &path, const std::string &dev, const Style &style);
+
+// Adds a plane's counters to a record.
+Record &add_traffic(Record &record, const netlink::Plane &plane);
+
+struct Process {
+	std::string name;
+	std::uint32_t pid = 0;
+	std::uint32_t fd = 0;
+};
+
+Record describe(const netlink::Connection &conn, const std::string &dev,
+		std::span<const Process> processes, const Style &style);
+// Takes one device of mrcd's answer.
+Record describe_health(const Value &device, const Style &style);
+
+inline Option plane_option(auto &plane)
+{
+	return option("plane", plane, 0, MRC_PLANES_MAX - 1);
+}
+
+} // namespace mrc::ip

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// ip mrc plane
+
+#include "common/units.hpp"
+#include "objects.hpp"
+
+namespace mrc::ip {
+namespace {
+
+constexpr std::string_view usage = R"(Usage: ip mrc plane [ show [ PLANE ] [ dev DEV ] ]
+       ip mrc plane add LINK [ dev DEV ] [ index INDEX ] [ via GATEWAY ] [ rate RATE ]
+       ip mrc plane set PLANE [ dev DEV ] [ via GATEWAY | onlink ] [ rate { RATE | auto } ]
+       ip mrc plane { drain | undrain | delete } PLANE [ dev DEV ]
+PLANE := { INDEX | LINK }
+)";
+
+constexpr std::uint64_t megabit = 1'000'000;
+
+std::uint32_t parse_mbps(const std::string &text)
+{
+	if (text == "auto")
+		return 0;
+
+	const auto mbps = parse_rate(text) / megabit;
+	if (mbps < 1 || mbps > UINT32_MAX)
+		throw std::invalid_argument{"\"" + text + "\" is not from 1mbit to 4000tbit"};
+	return mbps;
+}
+
+Option rate_option(netlink::Plane &plane)
+{
+	return {"rate", [&](Args &args) { plane.rate_mbps = args.value("rate", parse_mbps); }};
+}
+
+bool is_called(const netlink::Plane &plane, const std::string &name)
+{
+	return plane.link_name == name || std::to_string(plane.index.value_or(0)) == name;
+}
+
+// A link belongs to one device, but each device has a plane 0.
+netlink::Plane find(Session &session, const std::string &name, const DeviceName &dev)
+{
+	auto planes = session.kernel().planes(session.devices(dev));
+
+	std::erase_if(planes, [&](const auto &plane) { return !is_called(plane, name); });
+	if (planes.empty())
+		throw UsageError{"Cannot find plane \"" + name + "\""};
+	if (planes.size() > 1)
+		throw UsageError{"Error: several planes are called \"" + name +
+				 R"("; choose with "dev".)"};
+	return planes.front();
+}
+
+netlink::Plane parse_and_find(Session &session, Args &args)
+{
+	const auto name = args.word("PLANE");
+	DeviceName dev;
+
+	args.options({option("dev", dev)});
+	return find(session, name, dev);
+}
+
+void add(Session &session, Args &args)
+{
+	const auto link = args.word("LINK");
+	Parsed<netlink::Plane> parsed;
+	auto &plane = parsed.object;
+
+	args.options({
+		option("dev", parsed.dev),
+		option("index", plane.index, 0, MRC_PLANES_MAX - 1),
+		option("via", plane.gateway),
+		rate_option(plane),
+	});
+	plane.link = session.link(link).ifindex;
+	session.kernel().set(parsed.in(session), netlink::IfExists::fail);
+}
+
+void set(Session &session, Args &args)
+{
+	const auto name = args.word("PLANE");
+	DeviceName dev;
+	netlink::Plane change;
+	bool on_link = false;
+
+	args.options({option("dev", dev), option("via", change.gateway), option("onlink", on_link),
+		      rate_option(change)});
+	if (on_link && change.gateway)
+		throw UsageError{R"(Error: "via" and "onlink" exclude each other.)"};
+	if (on_link)
+		change.gateway = Address{};
+
+	const auto plane = find(session, name, dev);
+	change.ifindex = plane.ifindex;
+	change.index = plane.index;
+	session.kernel().set(change);
+}
+
+template <bool Enabled>
+void enable(Session &session, Args &args)
+{
+	const auto plane = parse_and_find(session, args);
+
+	session.kernel().set(
+		netlink::Plane{.ifindex = plane.ifindex, .index = plane.index, .enabled = Enabled});
+}
+
+void remove(Session &session, Args &args)
+{
+	const auto plane = parse_and_find(session, args);
+
+	session.kernel().remove(plane);
+}
+
+void show(Session &session, Args &args)
+{
+	DeviceName dev;
+
+	if (args.empty() || args.next_is("dev")) {
+		args.options({option("dev", dev)});
+		session.print_each(session.kernel().planes(session.devices(dev)));
+	} else {
+		session.print_each(std::vector{parse_and_find(session, args)});
+	}
+}
+
+const char *state_of(const netlink::Plane &plane)
+{
+	if (!plane.enabled.value_or(true))
+		return "drained";
+	return plane.carrier ? "up" : "down";
+}
+
+constexpr auto verbs = std::to_array<Verb>({{"add", add},
+					    {"set", set},
+					    {"delete", remove},
+					    {"drain", enable<false>},
+					    {"undrain", enable<true>}});
+
+} // namespace
+
+constexpr Object plane_object{"plane", usage, show, verbs};
+
+Record &add_traffic(Record &record, const netlink::Plane &plane)
+{
+	return record.pair("tx_packets", plane.tx_packets)
+		.pair("tx_bytes", plane.tx_bytes)
+		.pair("tx_dropped", plane.tx_dropped)
+		.pair("rx_packets", plane.rx_packets)
+		.pair("rx_bytes", plane.rx_bytes);
+}
+
+Record describe(const netlink::Plane &plane, const std::string &dev, const Style &style)
+{
+	const auto rate = format_rate(plane.effective_rate_mbps * megabit);
+	Record record;
+
+	if (style.brief)
+		record.text(dev, 16)
+			.text(std::to_string(plane.index.value_or(0)))
+			.text(plane.link_name, 16)
+			.text(state_of(plane), 8)
+			.text(rate);
+
+	record.shown(!style.brief)
+		.name("plane", plane.index)
+		.pair("link", plane.link_name)
+		.pair("dev", dev)
+		.pair("via", plane.gateway)
+		.text(plane.gateway ? "" : "onlink")
+		.json("resolved", plane.gateway ? Value{plane.resolved} : Value{})
+		.text(plane.gateway && !plane.resolved ? "unresolved" : "")
+		.pair("state", state_of(plane))
+		.json("rate_mbps", plane.effective_rate_mbps)
+		.text("rate " + rate)
+		.pair("mtu", plane.mtu);
+	record.shown(style.details && !style.brief)
+		.pair("carrier", plane.carrier)
+		.pair("rate_source", plane.rate_mbps.value_or(0) ? "configured" : "link");
+	return add_traffic(record.shown(style.stats && !style.brief).line(), plane);
+}
+
+} // namespace mrc::ip

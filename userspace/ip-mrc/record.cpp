@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+#include "record.hpp"
+
+#include "common/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mrc::ip {
+namespace {
+
+constexpr std::string_view next_line = "\n    ";
+
+std::string keyword_of(std::string_view key)
+{
+	std::string keyword{key};
+
+	std::ranges::replace(keyword, '_', '-');
+	return keyword;
+}
+
+// Quoted where need be, so that what is shown can be typed again.
+std::string as_word(const std::string &text)
+{
+	if (text.find(' ') == text.npos && !text.starts_with('#'))
+		return text;
+	const char quote = text.find('"') == text.npos ? '"' : '\'';
+	return quote + text + quote;
+}
+
+std::string text_of(const Value &value)
+{
+	if (const auto *text = std::get_if<std::string>(&value.data))
+		return as_word(*text);
+	if (const auto *number = std::get_if<std::uint64_t>(&value.data))
+		return std::to_string(*number);
+	if (const auto *number = std::get_if<double>(&value.data))
+		return fmt::format("{:g}", *number);
+	if (const auto *yes = std::get_if<bool>(&value.data))
+		return *yes ? "yes" : "no";
+
+	std::string text;
+	if (const auto *list = std::get_if<Value::List>(&value.data))
+		for (const auto &item : *list)
+			text.append(text.empty() ? "" : ",").append(text_of(item));
+	return text;
+}
+
+void trim_end(std::string &text)
+{
+	text.erase(text.find_last_not_of(" \n") + 1);
+}
+
+} // namespace
+
+Value::Value(const Record &record) : data{record.members()} {}
+
+const Value &Value::operator[](std::string_view key) const
+{
+	static const Value null;
+
+	if (const auto *members = std::get_if<Members>(&data))
+		for (const auto &member : *members)
+			if (member.first == key)
+				return member.second;
+	return null;
+}
+
+std::string format_ns(std::uint64_t ns)
+{
+	return format_time(std::chrono::nanoseconds{ns});
+}
+
+Record &Record::append(const Record &other)
+{
+	members_.insert(members_.end(), other.members_.begin(), other.members_.end());
+	text_ += other.text_;
+	return *this;
+}
+
+Record &Record::json(std::string_view key, const Value &value)
+{
+	if (!value.is_null())
+		members_.emplace_back(key, value);
+	return *this;
+}
+
+Record &Record::text(std::string_view words, std::size_t width)
+{
+	if (!shown_ || (words.empty() && !width))
+		return *this;
+	// The names of processes and links are chosen by others, and must not drive the terminal.
+	for (const unsigned char letter : words)
+		text_ += letter < ' ' || letter == 0x7f ? '?' : static_cast<char>(letter);
+	text_.append(std::max(width, words.size()) - words.size() + 1, ' ');
+	return *this;
+}
+
+Record &Record::line()
+{
+	if (shown_) {
+		trim_end(text_);
+		text_ += next_line;
+	}
+	return *this;
+}
+
+Record &Record::shown(bool shown)
+{
+	shown_ = shown;
+	return *this;
+}
+
+Record &Record::name(std::string_view key, const Value &value, std::size_t width)
+{
+	return json(key, value).text(text_of(value), width);
+}
+
+Record &Record::pair(std::string_view key, const Value &value)
+{
+	if (const auto words = text_of(value); !words.empty())
+		text(keyword_of(key)).text(words);
+	return json(key, value);
+}
+
+Record &Record::flag(std::string_view key, bool set)
+{
+	return json(key, set).text(set ? keyword_of(key) : "");
+}
+
+Record &Record::time(std::string_view key, std::optional<std::uint64_t> ns)
+{
+	if (ns)
+		text(keyword_of(key)).text(format_ns(*ns));
+	return json(std::string{key} + "_ns", ns);
+}
+
+Record &Record::size(std::string_view key, std::optional<std::uint64_t> bytes)
+{
+	if (bytes)
+		text(keyword_of(key)).text(format_size(*bytes));
+	return json(key, bytes);
+}
+
+Record &Record::hex(std::string_view key, std::optional<std::uint32_t> value)
+{
+	if (value)
+		text(keyword_of(key)).text(fmt::format("{:#x}", *value));
+	return json(key, value);
+}
+
+Record &Record::lines(std::string_view key, std::span<const Record> records)
+{
+	if (shown_)
+		for (const auto &record : records)
+			line().text_ += record.text_;
+	return json(key, Value::list(records));
+}
+
+std::string Record::as_text(bool one_line) const
+{
+	auto text = text_;
+
+	trim_end(text);
+	for (auto at = text.find('\n'); one_line && at != text.npos; at = text.find('\n', at))
+		text.replace(at, 1, " \\");
+	return text;
+}
+
+} // namespace mrc::ip

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// ip mrc route
+
+#include "objects.hpp"
+
+namespace mrc::ip {
+namespace {
+
+constexpr std::string_view usage =
+	R"(Usage: ip mrc route [ { show | flush } [ root PREFIX ] [ dev DEV ] [ profile ID ] [ cc ID ]
+                    [ owner NAME ] ]
+       ip mrc route { add | replace } PREFIX [ dev DEV ] [ profile ID ] [ cc ID ] [ leaf NUMBER ]
+                    [ owner NAME ]
+       ip mrc route delete PREFIX [ dev DEV ]
+       ip mrc route get ADDRESS [ dev DEV ]
+)";
+
+std::vector<netlink::Route> select(Session &session, Args &args)
+{
+	DeviceName dev;
+	std::optional<Prefix> root;
+	std::optional<std::uint32_t> profile;
+	std::optional<std::uint32_t> cc;
+	std::optional<std::string> owner;
+
+	args.options({option("root", root), option("dev", dev), option("profile", profile),
+		      option("cc", cc), option("owner", owner)});
+
+	auto routes = session.kernel().routes(session.devices(dev));
+	std::erase_if(routes, [&](const netlink::Route &route) {
+		const auto &prefix = route.prefix;
+		const bool inside =
+			!root || (root->contains(prefix.address) && root->length <= prefix.length);
+		return !(inside && session.style().wants(prefix.address) &&
+			 passes(profile, route.ev_profile) && passes(cc, route.cc_profile) &&
+			 passes(owner, route.owner));
+	});
+	return routes;
+}
+
+void show(Session &session, Args &args)
+{
+	session.print_each(select(session, args));
+}
+
+void flush(Session &session, Args &args)
+{
+	if (args.empty())
+		throw UsageError{R"("ip mrc route flush" needs a selector, such as "dev".)"};
+	for (const auto &route : select(session, args))
+		session.kernel().remove(route);
+}
+
+template <netlink::IfExists Exists>
+void set(Session &session, Args &args)
+{
+	const auto route = parse_route(args).in(session);
+
+	session.kernel().set(route, Exists);
+}
+
+// As with ip route, a line that "show" printed will do.
+void remove(Session &session, Args &args)
+{
+	const auto route = parse_route(args).in(session);
+
+	session.kernel().remove(route);
+}
+
+void get(Session &session, Args &args)
+{
+	const auto peer = args.address("ADDRESS");
+	DeviceName dev;
+
+	args.options({option("dev", dev)});
+	session.print_each(std::vector{session.kernel().route_to(session.device(dev), peer)});
+}
+
+constexpr auto verbs = std::to_array<Verb>({{"add", set<netlink::IfExists::fail>},
+					    {"replace", set<netlink::IfExists::replace>},
+					    {"delete", remove},
+					    {"get", get},
+					    {"flush", flush}});
+
+} // namespace
+
+constexpr Object route_object{"route", usage, show, verbs};
+
+Parsed<netlink::Route> parse_route(Args &args)
+{
+	Parsed<netlink::Route> parsed;
+	auto &route = parsed.object;
+
+	route.prefix = args.prefix("PREFIX");
+	args.options({option("dev", parsed.dev), option("profile", route.ev_profile),
+		      option("cc", route.cc_profile), option("leaf", route.leaf),
+		      option("owner", route.owner)});
+	return parsed;
+}
+
+Record describe(const netlink::Route &route, const std::string &dev, const Style &style)
+{
+	return Record{}
+		.name("prefix", route.prefix, style.brief ? 24 : 0)
+		.pair("dev", dev)
+		.pair("profile", route.ev_profile)
+		.shown(!style.brief)
+		.pair("cc", route.cc_profile)
+		.pair("leaf", route.leaf)
+		.pair("owner", route.owner);
+}
+
+} // namespace mrc::ip
