@@ -13,6 +13,7 @@
 #define _UAPI_LINUX_MRC_RDM_H
 
 #include <linux/ioctl.h>
+#include <linux/mrc.h>
 #include <linux/types.h>
 
 #define MRC_RDM_MAX_RING	32768		/* entries in a send or receive ring */
@@ -21,6 +22,7 @@
 #define MRC_RDM_MAX_INLINE	1024		/* bytes in an inline request */
 #define MRC_RDM_MAX_MESSAGE	0x80000000U	/* bytes in one request */
 #define MRC_RDM_MAX_REGIONS	1048576		/* in one domain */
+#define MRC_RDM_MAX_REGION_LEN	0x8000000000ULL	/* bytes in one region */
 #define MRC_RDM_GREETING_LEN	16
 
 /* Socket options of level SOL_MRC: bytes that the handshake carries across. */
@@ -210,7 +212,7 @@ struct mrc_rqe {
  * @psn: the first PSN that it sends
  * @max_wimm: how many Immediates it can hold
  * @mpr: its receive window, in units of 128 packets
- * @caps: its MRC_END_* features
+ * @features: its MRC_FEATURE_* bits
  * @reserved: for growth
  */
 struct mrc_rdm_end {
@@ -219,13 +221,9 @@ struct mrc_rdm_end {
 	__u32 psn;
 	__u16 max_wimm;
 	__u8 mpr;
-	__u8 caps;
+	__u8 features;
 	__u32 reserved;
 };
-
-#define MRC_END_TRIM_NACK	0x1
-#define MRC_END_DYNAMIC_MPR	0x2
-#define MRC_END_SERVICE_TIME	0x4
 
 /**
  * struct mrc_rdm_attr - the argument of MRC_IOC_GET_ATTR and MRC_IOC_SET_ATTR

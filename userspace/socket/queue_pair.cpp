@@ -34,7 +34,7 @@ void QueuePair::accept() const
 	check(ioctl(fd(), MRC_IOC_ACCEPT), "let a client in");
 }
 
-mrc_rdm_attr QueuePair::attributes() const
+mrc_rdm_attr RdmSocket::attributes() const
 {
 	mrc_rdm_attr attributes{};
 	check(ioctl(fd(), MRC_IOC_GET_ATTR, &attributes), "read a queue pair's attributes");

@@ -27,11 +27,17 @@ public:
 	// Waits for a request. Destroying it refuses the client.
 	[[nodiscard]] RdmSocket accept() const { return RdmSocket{accept_fd()}; }
 
-	void set_greeting(const Greeting &greeting) const { set_option(MRC_RDM_GREETING, greeting); }
+	void set_greeting(const Greeting &greeting) const
+	{
+		set_option(MRC_RDM_GREETING, greeting);
+	}
 	[[nodiscard]] Greeting peer_greeting() const
 	{
 		return option<Greeting>(MRC_RDM_PEER_GREETING);
 	}
+
+	// Gives the socket its queue pair number, if it has none.
+	[[nodiscard]] mrc_rdm_attr attributes() const;
 };
 
 struct QueueOptions {
@@ -69,7 +75,6 @@ public:
 	void accept() const;
 
 	// To connect without a handshake, swap `local` with the peer and set its as `remote`.
-	[[nodiscard]] mrc_rdm_attr attributes() const;
 	void set_attributes(const mrc_rdm_attr &attributes) const;
 
 	// These add to a ring, or return false if it is full. Writes wait there for submit().
