@@ -12,3 +12,5 @@ target_link_libraries(mrc-lab PRIVATE mrc_lab CLI11::CLI11)
 # CLI11 takes long to optimise, and runs once.
 target_compile_options(mrc-lab PRIVATE -Og)
 install(TARGETS mrc-lab)
+
+mrc_add_test(lab_test tests/lab_test.cpp LIBS mrc_lab)

@@ -11,3 +11,5 @@ target_link_libraries(mrc-plan PRIVATE mrc_plan CLI11::CLI11)
 # CLI11 takes long to optimise, and runs once.
 target_compile_options(mrc-plan PRIVATE -Og)
 install(TARGETS mrc-plan)
+
+mrc_add_test(plan_test tests/plan_test.cpp LIBS mrc_plan)
