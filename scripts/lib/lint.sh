@@ -43,7 +43,8 @@ lint_modules() {
 	done
 }
 
-# checkpatch knows the rules for ABI headers by their place in the kernel's tree.
+# checkpatch knows ABI headers by their place in the kernel's tree, and learns from include/ which
+# mixed-case names are the kernel's own.
 lint_checkpatch() {
 	local tree=$BUILD/checkpatch
 
@@ -51,11 +52,12 @@ lint_checkpatch() {
 	mkdir -p "$tree/include"
 	ln -sfn "$ROOT/kernel" "$tree/kernel"
 	ln -sfn "$ROOT/uapi" "$tree/include/uapi"
+	ln -sf "$KERNEL_SOURCE/include/net/sch_generic.h" "$tree/include"
 	cd "$tree" || return
 	(cd "$ROOT" && sources -name '*.[ch]' ! -name '*.mod.c') |
 		sed -zn 's|^./kernel/|kernel/|p; s|^./uapi/|include/uapi/|p' |
 		xargs -0r -n 8 -P "$JOBS" "$KERNEL_SOURCE/scripts/checkpatch.pl" \
-			--no-tree --strict --quiet --terse --no-summary --show-types --file
+			--no-tree --root . --strict --quiet --terse --no-summary --show-types --file
 }
 
 lint_clang-format() {

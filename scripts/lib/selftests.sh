@@ -13,7 +13,8 @@ guests_of() {
 }
 
 all_selftests() {
-	find "$ROOT/selftests" -maxdepth 1 -name '*.sh' ! -name '*lib.sh' | sort
+	find "$ROOT/selftests" -maxdepth 1 -name '*.sh' ! -name '*lib.sh' -print \
+		-o -name '*.py' -exec grep -lE '^# (long-)?guests:' {} + | sort
 }
 
 # run_guest FLAVOUR LOG SCRIPT...
@@ -69,7 +70,7 @@ run_selftests() {
 			continue
 		fi
 		for script in "${chosen[@]}"; do
-			start_guest timed "timed-$(basename "$script" .sh)" "$script"
+			start_guest timed "timed-${script##*/}" "$script"
 		done
 	done
 	wait
