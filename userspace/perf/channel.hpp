@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// An ordered, two-way flow of bytes over any of the transports, so that one test serves them all.
+
+#pragma once
+
+#include "socket/socket.hpp"
+
+#include <poll.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace mrc::perf {
+
+enum class Transport { rdm, stream, tcp, mptcp };
+
+[[nodiscard]] constexpr bool is_mrc(Transport transport)
+{
+	return transport == Transport::rdm || transport == Transport::stream;
+}
+
+struct Settings {
+	Transport transport = Transport::rdm;
+	std::uint16_t port = 7471;
+	std::chrono::nanoseconds wait = std::chrono::seconds{10}; // for a server to listen
+	std::optional<std::size_t> window;
+	std::optional<std::uint32_t> pmtu;
+	std::optional<std::uint32_t> psn;
+	std::optional<std::uint32_t> mpr;
+	std::optional<std::chrono::milliseconds> timeout;
+};
+
+// The sizes of a queue pair's rings, which the client chooses for both ends.
+struct Rings {
+	static constexpr std::size_t least = 16 << 10;
+	static constexpr std::size_t usual = 32 << 20;
+	static constexpr std::size_t most = 1 << 30;
+
+	std::size_t to_server = least;
+	std::size_t to_client = least;
+};
+
+// What one end has sent.
+struct Counters {
+	std::uint64_t packets = 0;
+	std::uint64_t retransmits = 0;
+	std::uint64_t subflows = 0;		  // MPTCP only
+	std::vector<std::uint64_t> plane_packets; // MRC only
+};
+
+// No call blocks. Once the connection has failed, reserve() throws the cause, and so does peek()
+// when it has given out all that arrived.
+class Channel {
+public:
+	virtual ~Channel() = default;
+
+	// Room for one write of at most `size` bytes; empty while the channel is full.
+	[[nodiscard]] virtual std::span<std::byte> reserve(std::size_t size) = 0;
+	virtual void commit(std::size_t size) = 0;
+	// Marks the end of what this side sends.
+	virtual void finish() = 0;
+	// After finish(): closing would now lose nothing that could still be delivered.
+	[[nodiscard]] virtual bool flushed() const = 0;
+
+	// Bytes that have arrived and are not yet consumed.
+	[[nodiscard]] virtual std::span<const std::byte> peek() = 0;
+	virtual void consume(std::size_t size) = 0;
+	// The peer has finished, and all is consumed.
+	[[nodiscard]] virtual bool ended() const = 0;
+
+	// Starts what was committed. Returns what to poll for a caller that wants POLLIN or
+	// POLLOUT, or nothing if the caller need not sleep.
+	[[nodiscard]] virtual std::optional<pollfd> prepare(short wanted) = 0;
+	// Takes in what poll() reported.
+	virtual void service(short events) = 0;
+
+	[[nodiscard]] virtual Counters counters() const = 0;
+};
+
+using Channels = std::vector<std::unique_ptr<Channel>>;
+
+class Listener {
+public:
+	Listener(const Settings &settings, const Address &address);
+
+	[[nodiscard]] int fd() const { return socket_.fd(); }
+	[[nodiscard]] std::unique_ptr<Channel> accept() const;
+
+private:
+	Transport transport_;
+	Socket socket_;
+};
+
+// Tries again while the server refuses, for as long as the settings allow.
+[[nodiscard]] std::unique_ptr<Channel> connect(const Settings &settings, const Address &server,
+					       const Rings &rings);
+
+} // namespace mrc::perf

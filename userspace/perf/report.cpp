@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+#include "perf/report.hpp"
+
+#include "common/check.hpp"
+#include "common/units.hpp"
+#include "perf/counters.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace mrc::perf {
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void flush()
+{
+	check(std::fflush(stdout), "write the result");
+}
+
+void emit(const Json &object)
+{
+	fmt::print("{}\n", object.dump(-1, ' ', false, Json::error_handler_t::replace));
+	flush();
+}
+
+void line(std::string_view label, std::string_view text)
+{
+	fmt::print("{:<15}{}\n", label, text);
+	flush();
+}
+
+Json heading(std::string_view test, std::string_view transport)
+{
+	return {{"test", test}, {"transport", transport}, {"verified", true}};
+}
+
+void add(Json &object, const Outcome &outcome)
+{
+	const Delivery &delivery = outcome.delivery;
+
+	object["bytes"] = delivery.bytes;
+	object["measured_bytes"] = delivery.measured_bytes;
+	object["duration_ns"] = delivery.duration.count();
+	object["gbps"] = gbps(delivery.measured_bytes, delivery.duration);
+	object["longest_pause_ns"] = delivery.longest_pause.count();
+	object["start_ns"] = outcome.start.count();
+	object["connection_bytes"] = delivery.connection_bytes;
+}
+
+void add(Json &object, const Counters &counters)
+{
+	object["packets"] = counters.packets;
+	object["retransmits"] = counters.retransmits;
+	if (counters.subflows > 0)
+		object["subflows"] = counters.subflows;
+	if (!counters.plane_packets.empty()) {
+		object["plane_packets"] = counters.plane_packets;
+		object["plane_shares"] = plane_shares(counters);
+	}
+}
+
+void describe(const Delivery &delivery)
+{
+	const double rate = gbps(delivery.measured_bytes, delivery.duration) * 1e9;
+
+	line("delivered", fmt::format("{} bytes, all verified", delivery.bytes));
+	if (delivery.measured_bytes == 0)
+		return;
+	line("rate", fmt::format("{} for {}", format_rate(static_cast<std::uint64_t>(rate)),
+				 format_time(delivery.duration)));
+}
+
+void describe(const Counters &counters)
+{
+	std::string shares;
+
+	line("resent", fmt::format("{} of {} packets", counters.retransmits, counters.packets));
+	for (const double share : plane_shares(counters))
+		shares += fmt::format("{}{:.1f}%", shares.empty() ? "" : " ", share * 100);
+	if (!shares.empty())
+		line("plane shares", shares);
+	if (counters.subflows > 0)
+		line("subflows", std::to_string(counters.subflows));
+}
+
+} // namespace
+
+void Report::print(const TransferResult &result) const
+{
+	const Delivery &delivery = result.outcome.delivery;
+
+	if (!json) {
+		describe(delivery);
+		line("longest pause", format_time(delivery.longest_pause));
+		describe(result.counters);
+		for (std::size_t i = 0; i < delivery.series.size(); i++)
+			line(format_time(static_cast<Time::rep>(i) * result.interval),
+			     fmt::format("{:.3f}Gbit", gbps(delivery.series[i], result.interval)));
+		return;
+	}
+
+	Json object = heading(test, transport);
+	add(object, result.outcome);
+	add(object, result.counters);
+	if (result.interval > Time{}) {
+		object["series"]["interval_ns"] = result.interval.count();
+		object["series"]["bytes"] = delivery.series;
+		if (!result.counters.plane_packets.empty())
+			object["series"]["plane_packets"] = result.plane_series;
+	}
+	emit(object);
+}
+
+void Report::print(const RoundsResult &result) const
+{
+	const Summary summary = summarise(result.rounds);
+	const bool latency = test == "lat";
+
+	if (!json) {
+		line(latency ? "messages" : "steps",
+		     fmt::format("{} of {} bytes, all verified", result.rounds.size(),
+				 result.size));
+		line(latency ? "latency" : "step time",
+		     fmt::format("min {}, median {}, 99% {}, max {}", format_time(summary.min),
+				 format_time(summary.median), format_time(summary.p99),
+				 format_time(summary.max)));
+		describe(result.counters);
+		return;
+	}
+
+	Json object = heading(test, transport);
+	object["size"] = result.size;
+	object["count"] = result.rounds.size();
+	object["start_ns"] = result.start.count();
+	object[latency ? "latency_ns" : "step_ns"] = {{"min", summary.min.count()},
+						      {"median", summary.median.count()},
+						      {"p99", summary.p99.count()},
+						      {"max", summary.max.count()}};
+	if (!latency)
+		for (const Time step : result.rounds)
+			object["steps_ns"].push_back(step.count());
+	add(object, result.counters);
+	emit(object);
+}
+
+// Only the client can tell that all arrived, so the server claims less.
+void Report::print(const Served &served) const
+{
+	if (!json) {
+		line("served",
+		     fmt::format("{}: {} bytes", served.test, served.outcome.delivery.bytes));
+		return;
+	}
+
+	Json object{{"test", served.test}, {"transport", transport}};
+	if (served.test == "lat")
+		object["bytes"] = served.outcome.delivery.bytes;
+	else
+		add(object, served.outcome);
+	emit(object);
+}
+
+void Report::print_error(std::string_view text) const
+{
+	fmt::print(stderr, "mrc-perf {}: {}\n", test, text);
+	if (json)
+		emit({{"error", text}});
+}
+
+} // namespace mrc::perf

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The server's side of a run.
+
+#include "common/check.hpp"
+#include "perf/job.hpp"
+#include "perf/payload.hpp"
+
+#include <algorithm>
+
+namespace mrc::perf {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+// Receives the data of bw and copy.
+class Receiver {
+public:
+	Receiver(const Request &request, const ServerJob &job);
+
+	void run(Waiter &waiter, const Channels &channels, Outcome &outcome);
+
+private:
+	void deliver(std::size_t connection, Channel &channel, Time now, Outcome &outcome);
+
+	std::vector<std::unique_ptr<Sink>> sinks_;
+	Meter meter_;
+	Pacer pacer_;
+};
+
+Receiver::Receiver(const Request &request, const ServerJob &job)
+	: meter_{request.schedule, request.connections}, pacer_{request.read_rate,
+								request.read_after}
+{
+	if (request.test == "bw") {
+		for (unsigned i = 0; i < request.connections; i++)
+			sinks_.push_back(pattern_sink(request.seed, i));
+	} else if (request.test != "copy" || request.connections != 1) {
+		throw std::runtime_error{"the server does not run that test"};
+	} else if (job.output) {
+		sinks_.push_back(file_sink(*job.output));
+	} else {
+		throw std::runtime_error{"the server has no --output for a copy"};
+	}
+}
+
+void Receiver::deliver(std::size_t connection, Channel &channel, Time now, Outcome &outcome)
+{
+	auto data = channel.peek();
+
+	data = data.first(pacer_.portion(data.size()));
+	outcome.attempt([&] { sinks_[connection]->write(data); });
+	channel.consume(data.size());
+	meter_.record(connection, now, data.size());
+	pacer_.spend(now, data.size());
+}
+
+void Receiver::run(Waiter &waiter, const Channels &channels, Outcome &outcome)
+{
+	std::vector<Interest> interests(channels.size());
+	Time now{};
+
+	for (std::size_t lap = 0; !std::ranges::all_of(channels, &Channel::ended); lap++) {
+		const bool held = now < pacer_.due();
+
+		for (std::size_t i = 0; i < channels.size(); i++)
+			interests[i] = {
+				channels[i].get(),
+				static_cast<short>(held || channels[i]->ended() ? 0 : POLLIN)};
+		waiter.wait(interests, held ? pacer_.due() : never);
+		now = waiter.now();
+		for (std::size_t n = 0; n < channels.size() && now >= pacer_.due(); n++)
+			if (const std::size_t i = (n + lap) % channels.size();
+			    !channels[i]->peek().empty())
+				deliver(i, *channels[i], now, outcome);
+	}
+	outcome.attempt([&] { sinks_[0]->close(); });
+	outcome.checksum = sinks_[0]->checksum();
+	outcome.delivery = meter_.delivery();
+}
+
+// Accepts the rest of a run's connections, and puts each in its place.
+void gather(const Listener &listener, Waiter &waiter, const Request &first, Channels &channels)
+{
+	constexpr int patience_ms = 60'000;
+
+	if (first.rank != 0 || first.connections < 1 || first.connections > max_connections)
+		throw std::runtime_error{"the request is not the start of a run"};
+	channels.resize(first.connections);
+	for (unsigned missing = first.connections - 1; missing > 0; missing--) {
+		pollfd entry{listener.fd(), POLLIN, 0};
+
+		if (check(poll(&entry, 1, patience_ms), "poll") == 0)
+			throw_errno("wait for the client's next connection", ETIMEDOUT);
+		auto channel = listener.accept();
+		const auto request = receive_message<Request>(waiter, *channel);
+
+		if (request.seed != first.seed || request.rank >= channels.size() ||
+		    channels[request.rank])
+			throw std::runtime_error{
+				"two clients came at once; give each its own --port"};
+		channels[request.rank] = std::move(channel);
+	}
+}
+
+} // namespace
+
+Served serve(const Listener &listener, const Settings &settings, const ServerJob &job)
+{
+	Channels channels;
+
+	channels.push_back(listener.accept());
+	Channel &control = *channels[0];
+	Waiter waiter{60s + settings.timeout.value_or(0s)};
+	const auto request = receive_message<Request>(waiter, control);
+	std::optional<Receiver> receiver;
+	Outcome outcome;
+
+	try {
+		gather(listener, waiter, request, channels);
+		if (request.test != "lat")
+			receiver.emplace(request, job);
+	} catch (const std::runtime_error &error) {
+		send_message(waiter, control, Reply{error.what()});
+		waiter.finish(control);
+		throw;
+	}
+
+	if (request.start_at > Time{})
+		waiter.wait_until({}, request.start_at);
+	outcome.start = waiter.restart();
+	send_message(waiter, control, Reply{});
+	if (receiver)
+		receiver->run(waiter, channels, outcome);
+	else
+		echo(waiter, control, request, outcome);
+
+	send_message(waiter, control, outcome);
+	waiter.finish(control);
+	outcome.check();
+	return {request.test, outcome};
+}
+
+} // namespace mrc::perf
