@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The accept operation, whose arguments became a structure in Linux 6.10. */
+#ifndef _MRC_COMPAT_SOCKET_H
+#define _MRC_COMPAT_SOCKET_H
+
+#include <net/sock.h>
+
+#ifdef HAVE_PROTO_ACCEPT_ARG
+
+#define MRC_COMPAT_DEFINE_ACCEPT(name)
+#define MRC_COMPAT_ACCEPT(name)	name
+
+static inline int mrc_compat_accept(struct socket *sock, struct socket *newsock,
+				    struct proto_accept_arg *arg)
+{
+	return sock->ops->accept(sock, newsock, arg);
+}
+
+#else
+
+struct proto_accept_arg {
+	int flags;
+	bool kern;
+};
+
+#define MRC_COMPAT_DEFINE_ACCEPT(name)							\
+static int name##_compat(struct socket *sock, struct socket *newsock, int flags, bool kern) \
+{											\
+	return name(sock, newsock, &(struct proto_accept_arg) { flags, kern });		\
+}
+
+#define MRC_COMPAT_ACCEPT(name)	name##_compat
+
+static inline int mrc_compat_accept(struct socket *sock, struct socket *newsock,
+				    struct proto_accept_arg *arg)
+{
+	return sock->ops->accept(sock, newsock, arg->flags, arg->kern);
+}
+
+#endif
+
+#endif /* _MRC_COMPAT_SOCKET_H */

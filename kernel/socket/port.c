@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Who holds which port.
+ *
+ * Packets find their connection by queue pair number, so a port only names a
+ * listener or labels a client. The rules for sharing one are TCP's.
+ */
+
+#include <linux/hashtable.h>
+#include <net/ip.h>
+#include <net/netns/hash.h>
+
+#include "socket/socket.h"
+
+/* Guards the table and the bindings in it; nests inside the socket lock. */
+static DEFINE_MUTEX(mrc_ports_mutex);
+static DEFINE_HASHTABLE(mrc_ports, 10);
+
+static u32 mrc_port_key(const struct mrc_sock *msk)
+{
+	return msk->binding.address.port ^ net_hash_mix(sock_net(&msk->sk));
+}
+
+/* Whether @wide takes in every address of @narrow. */
+static bool mrc_binding_covers(const struct mrc_binding *wide, const struct mrc_binding *narrow)
+{
+	bool ipv4 = ipv6_addr_v4mapped(&narrow->address.addr);
+
+	if (ipv6_addr_any(&wide->address.addr))
+		return !ipv4 || !wide->v6only;
+	if (mrc_address_is_any(&wide->address))
+		return ipv4;
+	return ipv6_addr_equal(&wide->address.addr, &narrow->address.addr);
+}
+
+static bool mrc_bindings_overlap(const struct mrc_binding *a, const struct mrc_binding *b)
+{
+	if (a->service != b->service || a->address.port != b->address.port)
+		return false;
+	if (a->address.ifindex && b->address.ifindex && a->address.ifindex != b->address.ifindex)
+		return false;
+	return mrc_binding_covers(a, b) || mrc_binding_covers(b, a);
+}
+
+static bool mrc_port_may_share(struct mrc_sock *msk, struct mrc_sock *holder)
+{
+	if (msk->sk.sk_reuseport && holder->sk.sk_reuseport &&
+	    uid_eq(msk->sk.sk_uid, holder->sk.sk_uid))
+		return true;
+	return msk->sk.sk_reuse && holder->sk.sk_reuse && !holder->binding.listening;
+}
+
+static bool mrc_port_taken(struct mrc_sock *msk, bool share)
+{
+	struct mrc_sock *holder;
+
+	lockdep_assert_held(&mrc_ports_mutex);
+
+	hash_for_each_possible(mrc_ports, holder, binding.node, mrc_port_key(msk)) {
+		if (holder != msk && net_eq(sock_net(&holder->sk), sock_net(&msk->sk)) &&
+		    mrc_bindings_overlap(&holder->binding, &msk->binding) &&
+		    !(share && mrc_port_may_share(msk, holder)))
+			return true;
+	}
+	return false;
+}
+
+static bool mrc_port_pick(struct mrc_sock *msk)
+{
+	struct net *net = sock_net(&msk->sk);
+	u32 count, start, i;
+	int low, high;
+
+	inet_get_local_port_range(net, &low, &high);
+	count = high - low + 1;
+	start = reciprocal_scale(get_random_u32(), count);
+
+	for (i = 0; i < count; i++) {
+		u16 port = low + (start + i) % count;
+
+		msk->binding.address.port = port;
+		if (!inet_is_local_reserved_port(net, port) && !mrc_port_taken(msk, false))
+			return true;
+		cond_resched();
+	}
+	return false;
+}
+
+int mrc_port_claim(struct mrc_sock *msk, const struct mrc_address *address)
+{
+	struct mrc_binding *binding = &msk->binding;
+	bool claimed;
+
+	if (binding->address.port)
+		return -EINVAL;
+
+	mutex_lock(&mrc_ports_mutex);
+	binding->address = *address;
+	claimed = address->port ? !mrc_port_taken(msk, true) : mrc_port_pick(msk);
+	if (claimed)
+		hash_add(mrc_ports, &binding->node, mrc_port_key(msk));
+	else
+		binding->address = (struct mrc_address) {};
+	mutex_unlock(&mrc_ports_mutex);
+
+	return claimed ? 0 : -EADDRINUSE;
+}
+
+int mrc_port_bind(struct mrc_sock *msk, const struct mrc_address *address)
+{
+	struct net *net = sock_net(&msk->sk);
+	int err;
+
+	err = mrc_address_check_local(address, net);
+	if (err)
+		return err;
+
+	if (address->port && inet_port_requires_bind_service(net, address->port) &&
+	    !ns_capable(net->user_ns, CAP_NET_BIND_SERVICE))
+		return -EACCES;
+
+	return mrc_port_claim(msk, address);
+}
+
+void mrc_port_release(struct mrc_sock *msk)
+{
+	mutex_lock(&mrc_ports_mutex);
+	hash_del(&msk->binding.node);
+	msk->binding.address = (struct mrc_address) {};
+	mutex_unlock(&mrc_ports_mutex);
+}
+
+int mrc_port_set_listening(struct mrc_sock *msk, bool listening)
+{
+	int err = 0;
+
+	mutex_lock(&mrc_ports_mutex);
+	if (listening && mrc_port_taken(msk, true))
+		err = -EADDRINUSE;
+	else
+		msk->binding.listening = listening;
+	mutex_unlock(&mrc_ports_mutex);
+	return err;
+}

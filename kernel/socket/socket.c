@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The AF_MRC family, and what its socket types have in common. */
+
+#include <linux/module.h>
+
+#include "socket/fallback.h"
+#include "socket/socket.h"
+#include "socket/stream_sock.h"
+#include "transport/qp.h"
+
+struct mrc_sock *mrc_sock_alloc(struct net *net, struct socket *sock, struct proto *proto,
+				enum mrc_service service, int kern)
+{
+	struct mrc_sock *msk;
+	struct sock *sk;
+
+	sk = sk_alloc(net, PF_MRC, GFP_KERNEL, proto, kern);
+	if (!sk)
+		return NULL;
+
+	sock_init_data(sock, sk);
+	sock->state = SS_UNCONNECTED;
+
+	msk = mrc_sk(sk);
+	msk->binding.service = service;
+	mrc_options_init(&msk->options);
+	return msk;
+}
+
+static struct mrc_address mrc_end_address(const struct mrc_qp *qp, const struct mrc_qp_end *end)
+{
+	return (struct mrc_address) { .addr = end->addr, .port = end->port, .ifindex = qp->ifindex };
+}
+
+void mrc_sock_inherit(struct mrc_sock *msk, struct mrc_sock *listener, const struct mrc_qp *qp)
+{
+	const struct sock *parent = &listener->sk;
+	struct sock *sk = &msk->sk;
+
+	msk->options = listener->options;
+	msk->binding.address = mrc_end_address(qp, &qp->local);
+
+	sk->sk_protocol = parent->sk_protocol;
+	sk->sk_reuse = parent->sk_reuse;
+	sk->sk_reuseport = parent->sk_reuseport;
+	sk->sk_bound_dev_if = parent->sk_bound_dev_if;
+	sk->sk_priority = parent->sk_priority;
+	sk->sk_mark = parent->sk_mark;
+	sk->sk_userlocks = parent->sk_userlocks;
+	sk->sk_sndbuf = parent->sk_sndbuf;
+	sk->sk_rcvbuf = parent->sk_rcvbuf;
+	sk->sk_rcvlowat = parent->sk_rcvlowat;
+	sk->sk_sndtimeo = parent->sk_sndtimeo;
+	sk->sk_rcvtimeo = parent->sk_rcvtimeo;
+	sk->sk_lingertime = parent->sk_lingertime;
+	sock_valbool_flag(sk, SOCK_LINGER, sock_flag(parent, SOCK_LINGER));
+	sock_valbool_flag(sk, SOCK_KEEPOPEN, sock_flag(parent, SOCK_KEEPOPEN));
+}
+
+static int mrc_sock_ifindex(const struct mrc_sock *msk)
+{
+	return msk->binding.address.ifindex ?: READ_ONCE(msk->sk.sk_bound_dev_if);
+}
+
+void mrc_sock_configure(struct mrc_sock *msk, struct mrc_qp *qp)
+{
+	mrc_options_apply(&msk->options, qp);
+	qp->ifindex = mrc_sock_ifindex(msk);
+	qp->uid = sock_i_uid(&msk->sk);
+	qp->inode = sock_i_ino(&msk->sk);
+}
+
+static int mrc_sock_autobind(struct mrc_sock *msk)
+{
+	return msk->binding.address.port ? 0 : mrc_port_claim(msk, &(struct mrc_address) {});
+}
+
+int mrc_sock_connect(struct mrc_sock *msk, struct mrc_qp *qp, const struct mrc_address *peer)
+{
+	const struct mrc_address *local = &msk->binding.address;
+	bool was_bound = local->port;
+	int err;
+
+	if (mrc_address_is_any(peer) || ipv6_addr_is_multicast(&peer->addr))
+		return -ENETUNREACH;
+
+	mrc_sock_configure(msk, qp);
+	if (peer->ifindex && qp->ifindex && peer->ifindex != qp->ifindex)
+		return -EINVAL;
+	if (mrc_sock_autobind(msk))
+		return -EADDRNOTAVAIL;
+
+	qp->ifindex = qp->ifindex ?: peer->ifindex;
+	qp->local.addr = mrc_address_is_any(local) ? (struct in6_addr) {} : local->addr;
+	qp->local.port = local->port;
+	qp->remote.addr = peer->addr;
+	qp->remote.port = peer->port;
+
+	err = mrc_qp_connect(qp);
+	if (err && !was_bound)
+		mrc_port_release(msk);
+	return err;
+}
+
+int mrc_sock_listen(struct mrc_sock *msk, struct mrc_listener *listener)
+{
+	int err;
+
+	err = mrc_sock_autobind(msk) ?: mrc_port_set_listening(msk, true);
+	if (err)
+		return err;
+
+	listener->addr = msk->binding.address.addr;
+	listener->port = msk->binding.address.port;
+	listener->v6only = msk->binding.v6only;
+	listener->ifindex = mrc_sock_ifindex(msk);
+	listener->service = msk->binding.service;
+	mrc_listener_start(listener, sock_net(&msk->sk));
+	return 0;
+}
+
+void mrc_sock_unlisten(struct mrc_sock *msk, struct mrc_listener *listener)
+{
+	mrc_listener_stop(listener);
+	mrc_port_set_listening(msk, false);
+}
+
+int mrc_sock_name(struct mrc_sock *msk, const struct mrc_qp *qp, bool peer,
+		  struct mrc_address *address)
+{
+	if (qp)
+		*address = mrc_end_address(qp, peer ? &qp->remote : &qp->local);
+	else if (peer)
+		return -ENOTCONN;
+	else
+		*address = msk->binding.address;
+	return 0;
+}
+
+static int mrc_socket_create(struct net *net, struct socket *sock, int protocol, int kern)
+{
+	switch (sock->type) {
+	case SOCK_STREAM:
+		if (protocol == MRC_PROTO_INET || protocol == MRC_PROTO_INET6)
+			return mrc_fallback_create(net, sock, protocol, kern);
+		return protocol ? -EPROTONOSUPPORT : mrc_stream_sock_create(net, sock, kern);
+	default:
+		return -ESOCKTNOSUPPORT;
+	}
+}
+
+static const struct net_proto_family mrc_family = {
+	.family	= PF_MRC,
+	.create	= mrc_socket_create,
+	.owner	= THIS_MODULE,
+};
+
+int mrc_socket_init(void)
+{
+	int err;
+
+	err = mrc_stream_sock_init();
+	if (err)
+		return err;
+
+	err = mrc_fallback_init();
+	if (err)
+		goto err_stream;
+
+	err = sock_register(&mrc_family);
+	if (err) {
+		pr_err("mrc: another module holds address family %d, which AF_MRC needs\n", AF_MRC);
+		goto err_fallback;
+	}
+	return 0;
+
+err_fallback:
+	mrc_fallback_exit();
+err_stream:
+	mrc_stream_sock_exit();
+	return err;
+}
+
+void mrc_socket_exit(void)
+{
+	sock_unregister(PF_MRC);
+	mrc_fallback_exit();
+	mrc_stream_sock_exit();
+}
+
+MODULE_ALIAS_NETPROTO(PF_MRC);
