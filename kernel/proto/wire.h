@@ -6,6 +6,7 @@
 #include <linux/types.h>
 
 #define MRC_UDP_PORT		4971
+#define MRC_PKEY_DEFAULT	0xffff
 #define MRC_BTH_LEN		12
 #define MRC_ICRC_LEN		4
 #define MRC_WRITE_HEADER_MAX	40	/* BTH, METH, TSETH, RETH, ImmDt */
@@ -171,6 +172,11 @@ static inline bool mrc_op_ends_message(u8 opcode)
 static inline bool mrc_op_has_imm(u8 opcode)
 {
 	return opcode == MRC_OP_WRITE_LAST_IMM || opcode == MRC_OP_WRITE_ONLY_IMM;
+}
+
+static inline bool mrc_wire_pmtu_is_valid(u32 pmtu)
+{
+	return pmtu >= MRC_PMTU_MIN && pmtu <= MRC_PMTU_MAX && !(pmtu & (pmtu - 1));
 }
 
 static inline u32 mrc_wire_pad(u32 payload_len)

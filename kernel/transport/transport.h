@@ -25,6 +25,7 @@
 #include <linux/list.h>
 #include <linux/skbuff.h>
 
+#include "proto/handshake.h"
 #include "proto/wire.h"
 
 struct mrc_qp;
@@ -32,10 +33,10 @@ struct mrc_request;
 
 #define MRC_MSG_MAX		(1U << 31)
 #define MRC_MPR_DEFAULT		64
-#define MRC_WIMM_DEFAULT	32
+#define MRC_WIMM_DEFAULT	128
 #define MRC_WIMM_MAX		1024
 #define MRC_TIMEOUT_DEFAULT_MS	30000
-#define MRC_PRIVATE_LEN		16
+#define MRC_PRIVATE_LEN		MRC_HANDSHAKE_PRIVATE_LEN
 
 /* Features of a responder. The values travel in the handshake. */
 #define MRC_CAP_TRIM_NACK	BIT(0)
@@ -64,7 +65,8 @@ enum mrc_service {
  * @pmtu: the largest payload; 0 in the local end lets the planes' MTU decide.
  *	Once connected, both ends hold the agreed value.
  * @max_wimm: how many Immediates it can hold, up to %MRC_WIMM_MAX
- * @mpr: its receive window, in units of 128 packets; at least 1
+ * @mpr: its receive window, in units of 128 packets; at least 1. With Dynamic
+ *	MPR the local one may change at any time, up to its value at set-up.
  * @caps: its MRC_CAP_* features
  * @private: for the face; the handshake carries it across
  */
@@ -138,7 +140,8 @@ struct mrc_qp_ops {
 
 /**
  * struct mrc_listener - takes the connection requests for one port
- * @addr: the local address, or unspecified for any
+ * @addr: the local address; unspecified for any, or ::ffff:0.0.0.0 for any IPv4
+ * @v6only: an unspecified @addr takes no IPv4
  * @port: the port
  * @ifindex: the device, or 0 for any
  * @service: which face it is
@@ -149,6 +152,7 @@ struct mrc_qp_ops {
  */
 struct mrc_listener {
 	struct in6_addr addr;
+	bool v6only;
 	u16 port;
 	int ifindex;
 	enum mrc_service service;
@@ -180,6 +184,11 @@ int mrc_qp_connect(struct mrc_qp *qp);
 
 /* Makes a reserved @qp ready from all of @qp->remote, sending nothing. Sleeps. */
 int mrc_qp_connect_explicit(struct mrc_qp *qp);
+
+/* Gives a ready @qp that has sent nothing a new first PSN, and new values for
+ * the peer's window and Immediates. Fails with -EBUSY if it has. Sleeps.
+ */
+int mrc_qp_restart(struct mrc_qp *qp, u32 psn, u8 mpr, u16 max_wimm);
 
 /* The face has something for @ops->next. Sends what the windows allow. */
 void mrc_qp_wake(struct mrc_qp *qp);

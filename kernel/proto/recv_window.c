@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The responder's window.
+ *
+ * A requester takes silence about a PSN for loss, so every arrival is reported
+ * by the very next SACK: an arrival that would not fit in one bitmap with those
+ * still unreported draws a SACK of its own. The bitmap then reaches as far back
+ * as it can, so that it repeats earlier SACKs in case they were lost.
+ */
+
+#include <linux/minmax.h>
+#include <linux/string.h>
+
+#include "proto/recv_window.h"
+
+#define MRC_SACK_SPAN		63	/* from a bitmap's first PSN to its last */
+#define MRC_TRIGGER_MIN		1024U	/* what the smallest packet counts for */
+
+/* @words is zeroed, and mrc_recv_window_words() long. */
+void mrc_recv_window_init(struct mrc_recv_window *win, u64 *words, u8 mpr, u32 first_psn)
+{
+	u32 each = mrc_psn_map_words(mpr);
+
+	memset(win, 0, sizeof(*win));
+	mrc_psn_map_init(&win->claimed, words, mpr);
+	mrc_psn_map_init(&win->placed, words + each, mpr);
+	mrc_psn_map_init(&win->ends, words + 2 * each, mpr);
+	win->size = mpr * MRC_MPR_UNIT;
+	win->cack = first_psn - 1;
+	win->highest = win->cack;
+	win->requested = win->cack;
+}
+
+enum mrc_arrival mrc_recv_window_classify(const struct mrc_recv_window *win, u32 psn)
+{
+	if (!mrc_psn_after(psn, win->cack))
+		return MRC_ARRIVAL_DUPLICATE;
+	if (psn - win->cack > win->size)
+		return MRC_ARRIVAL_OUTSIDE;
+	if (!mrc_psn_map_test(&win->claimed, psn))
+		return MRC_ARRIVAL_NEW;
+	if (mrc_psn_map_test(&win->placed, psn))
+		return MRC_ARRIVAL_DUPLICATE;
+	return MRC_ARRIVAL_IN_PROGRESS;
+}
+
+/* A packet that this calls new must be committed or abandoned. */
+enum mrc_arrival mrc_recv_window_claim(struct mrc_recv_window *win, u32 psn)
+{
+	enum mrc_arrival arrival = mrc_recv_window_classify(win, psn);
+
+	if (arrival == MRC_ARRIVAL_NEW)
+		mrc_psn_map_set(&win->claimed, psn);
+	return arrival;
+}
+
+void mrc_recv_window_abandon(struct mrc_recv_window *win, u32 psn)
+{
+	mrc_psn_map_clear(&win->claimed, psn);
+}
+
+static void mrc_recv_window_advance(struct mrc_recv_window *win)
+{
+	while (mrc_psn_map_test(&win->placed, win->cack + 1)) {
+		u32 psn = ++win->cack;
+
+		if (mrc_psn_map_test(&win->ends, psn)) {
+			mrc_psn_map_clear(&win->ends, psn);
+			win->messages++;
+			win->ack_owed = true;
+		}
+		mrc_psn_map_clear(&win->placed, psn);
+		mrc_psn_map_clear(&win->claimed, psn);
+		win->out_of_order--;
+
+		if (psn == win->requested)
+			win->ack_owed = true;
+	}
+
+	if (mrc_psn_before(win->requested, win->cack))
+		win->requested = win->cack;
+	if (win->fresh && !mrc_psn_after(win->fresh_high, win->cack))
+		win->fresh = false;
+	if (win->fresh && !mrc_psn_after(win->fresh_low, win->cack))
+		win->fresh_low = win->cack + 1;
+}
+
+/* Adds @psn to what the next bitmap must cover. Returns false if it cannot. */
+static bool mrc_recv_window_defer(struct mrc_recv_window *win, u32 psn)
+{
+	u32 low = psn, high = psn;
+
+	if (!mrc_psn_after(psn, win->cack))
+		return true;
+
+	if (win->fresh && mrc_psn_before(win->fresh_low, low))
+		low = win->fresh_low;
+	if (win->fresh && mrc_psn_after(win->fresh_high, high))
+		high = win->fresh_high;
+	if (high - low > MRC_SACK_SPAN)
+		return false;
+
+	win->fresh = true;
+	win->fresh_low = low;
+	win->fresh_high = high;
+	return true;
+}
+
+/**
+ * mrc_recv_window_commit() - record that a claimed packet is placed
+ * @win: the window
+ * @psn: the packet's PSN
+ * @hdr: its headers
+ * @nominal_size: its size, as congestion control counts it
+ *
+ * Return: whether a SACK that names @psn as its trigger is due.
+ */
+bool mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn, const struct mrc_header *hdr,
+			    u32 nominal_size)
+{
+	bool awaited;
+
+	mrc_psn_map_set(&win->placed, psn);
+	if (mrc_op_ends_message(hdr->opcode))
+		mrc_psn_map_set(&win->ends, psn);
+	if (mrc_psn_after(psn, win->highest))
+		win->highest = psn;
+	if (hdr->ack_request && mrc_psn_after(psn, win->requested))
+		win->requested = psn;
+	win->out_of_order++;
+	win->total_bytes += nominal_size;
+	win->trigger_bytes += max(hdr->write.len, MRC_TRIGGER_MIN);
+
+	/* Nothing may follow a request, so its stragglers are answered too. */
+	awaited = !mrc_psn_after(psn, win->requested);
+
+	mrc_recv_window_advance(win);
+	return !mrc_recv_window_defer(win, psn) || awaited || hdr->rtx ||
+	       win->trigger_bytes >= MRC_SACK_THRESHOLD;
+}
+
+/* Fills in what a SACK says about the window; the caller describes the trigger.
+ * With @sack->probe set, the bitmap shows the oldest holes.
+ */
+void mrc_recv_window_report(struct mrc_recv_window *win, struct mrc_sack *sack)
+{
+	u32 base = win->highest - MRC_SACK_SPAN;
+
+	if (win->fresh && mrc_psn_before(win->fresh_low, base))
+		base = win->fresh_low;
+	if ((sack->probe && !win->fresh) || mrc_psn_before(base, win->cack))
+		base = win->cack;
+
+	sack->cack = win->cack & MRC_PSN_MASK;
+	sack->sack_offset = base - win->cack;
+	sack->bitmap = mrc_psn_map_read(&win->placed, base) | (base == win->cack);
+	sack->ooo_count = win->out_of_order;
+	sack->rcvd_bytes = (win->total_bytes + 255) >> 8;
+
+	win->fresh = false;
+	win->trigger_bytes = 0;
+}
