@@ -21,6 +21,7 @@
 #define MRC_RDM_MAX_SGE		8		/* gather entries in one request */
 #define MRC_RDM_MAX_INLINE	1024		/* bytes in an inline request */
 #define MRC_RDM_MAX_MESSAGE	0x80000000U	/* bytes in one request */
+#define MRC_RDM_MAX_WIMM	1024		/* Immediates that one end can hold */
 #define MRC_RDM_MAX_REGIONS	1048576		/* in one domain */
 #define MRC_RDM_MAX_REGION_LEN	0x8000000000ULL	/* bytes in one region */
 #define MRC_RDM_GREETING_LEN	16

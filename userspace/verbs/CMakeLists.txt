@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+pkg_check_modules(IBVERBS REQUIRED libibverbs)
+
+# mrc-run preloads this into every program, so it loads libibverbs only if that is used.
+add_library(mrc-verbs SHARED context.cpp cq.cpp device.cpp device_calls.cpp object_calls.cpp qp.cpp
+	refused_calls.cpp)
+target_compile_definitions(mrc-verbs PRIVATE MRC_VERSION="${PROJECT_VERSION}")
+target_include_directories(mrc-verbs PUBLIC ${IBVERBS_INCLUDE_DIRS})
+target_link_libraries(mrc-verbs PRIVATE mrc_socket mrc_netlink ${CMAKE_DL_LIBS})
+target_link_options(mrc-verbs PRIVATE
+	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--no-undefined,--as-needed)
+set_target_properties(mrc-verbs PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+install(TARGETS mrc-verbs EXPORT mrc-config
+	LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/mrc COMPONENT libmrc)

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// An mrc device, as verbs programs see it: one Ethernet port whose GIDs are its addresses.
+
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace mrc::verbs {
+
+class Device : public ibv_device {
+public:
+	static constexpr std::uint8_t port = 1;
+	static constexpr std::uint16_t default_pkey = 0xffff;
+	static constexpr std::size_t max_gids = 16;
+
+	Device(std::uint32_t ifindex, const std::string &ifname);
+
+	// Those of this network namespace. They stay valid for as long as the process lives.
+	[[nodiscard]] static std::vector<Device *> list();
+	// Null for a real RDMA device.
+	[[nodiscard]] static const Device *from(const ibv_device *device);
+
+	[[nodiscard]] std::uint32_t ifindex() const { return ifindex_; }
+	[[nodiscard]] __be64 guid() const;
+	[[nodiscard]] ibv_device_attr attributes() const;
+	[[nodiscard]] ibv_port_attr port_attributes() const;
+	[[nodiscard]] std::vector<ibv_gid_entry> gids() const;
+
+private:
+	// Vendors' libraries look here for their own operations, to recognise their devices.
+	[[maybe_unused]] std::array<void *, 16> no_provider_{};
+	std::uint32_t ifindex_;
+};
+
+} // namespace mrc::verbs
