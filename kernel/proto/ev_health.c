@@ -127,6 +127,17 @@ void mrc_ev_set_delivered(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 no
 	set->loss_rate -= set->loss_rate / 512;
 }
 
+/* The header of a write got through, so its plane lives. Since headers jump the
+ * queues, this says nothing about what else should have arrived.
+ */
+void mrc_ev_set_trimmed(struct mrc_ev_set *set, u16 index, u64 sent_ns)
+{
+	struct mrc_ev_plane *p = &set->planes[set->evs[index].plane];
+
+	p->delivered_ns = max(p->delivered_ns, sent_ns);
+	p->strikes = 0;
+}
+
 /* Has path @index, if it is a good one, probed. Its silence will count against
  * it only once something else gets through, since the peer may just be slow.
  */

@@ -172,6 +172,7 @@ bool mrc_ev_set_skip(struct mrc_ev_set *set, u16 ev);
 
 /* ev_health.c */
 void mrc_ev_set_delivered(struct mrc_ev_set *set, u16 ev, u64 sent_ns, u64 now);
+void mrc_ev_set_trimmed(struct mrc_ev_set *set, u16 ev, u64 sent_ns);
 void mrc_ev_set_lost(struct mrc_ev_set *set, u16 ev, u64 sent_ns, u64 now);
 void mrc_ev_set_answered(struct mrc_ev_set *set, u16 ev, u64 sent_ns, u64 now);
 void mrc_ev_set_retire(struct mrc_ev_set *set, u16 ev, u64 now);

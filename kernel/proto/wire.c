@@ -24,7 +24,6 @@
 #define EETH_OP_SHIFT		2
 
 #define METH_LEN		4
-#define TSETH_LEN		4
 #define RETH_LEN		16
 #define IMM_LEN			4
 
@@ -73,7 +72,7 @@ u16 mrc_wire_echo(const struct mrc_timestamp *timestamp, u64 service_ns)
 static u32 mrc_wire_body_len(const struct mrc_header *hdr)
 {
 	if (mrc_op_is_write(hdr->opcode))
-		return METH_LEN + (hdr->timestamp.present ? TSETH_LEN : 0) + RETH_LEN +
+		return METH_LEN + (hdr->timestamp.present ? MRC_TSETH_LEN : 0) + RETH_LEN +
 		       (mrc_op_has_imm(hdr->opcode) ? IMM_LEN : 0);
 
 	switch (hdr->opcode) {
@@ -90,6 +89,11 @@ static u32 mrc_wire_body_len(const struct mrc_header *hdr)
 	default:
 		return 0;
 	}
+}
+
+u32 mrc_wire_header_len(const struct mrc_header *hdr)
+{
+	return MRC_BTH_LEN + mrc_wire_body_len(hdr);
 }
 
 static void mrc_wire_put_timestamp(u8 *p, const struct mrc_timestamp *timestamp)
@@ -120,7 +124,7 @@ static void mrc_wire_put_write(u8 *p, const struct mrc_header *hdr)
 	p += METH_LEN;
 	if (hdr->timestamp.present) {
 		mrc_wire_put_timestamp(p, &hdr->timestamp);
-		p += TSETH_LEN;
+		p += MRC_TSETH_LEN;
 	}
 	put_unaligned_be64(write->va, p);
 	put_unaligned_be32(write->rkey, p + 8);
@@ -138,7 +142,7 @@ static void mrc_wire_get_write(struct mrc_header *hdr, const u8 *p)
 	p += METH_LEN;
 	if (hdr->timestamp.present) {
 		mrc_wire_get_timestamp(&hdr->timestamp, p);
-		p += TSETH_LEN;
+		p += MRC_TSETH_LEN;
 	}
 	write->va = get_unaligned_be64(p);
 	write->rkey = get_unaligned_be32(p + 8);
@@ -236,14 +240,14 @@ static int mrc_wire_get_bth(struct mrc_header *hdr, const u8 *p, u32 len)
 
 /**
  * mrc_wire_build() - write a packet's headers
- * @buf: room for %MRC_HEADER_MAX bytes, or %MRC_WRITE_HEADER_MAX for a write
+ * @buf: room for mrc_wire_header_len() bytes
  * @hdr: the headers; of an opcode not known here, only the BTH is written
  *
  * Return: the bytes written.
  */
 u32 mrc_wire_build(u8 *buf, const struct mrc_header *hdr)
 {
-	u32 len = MRC_BTH_LEN + mrc_wire_body_len(hdr);
+	u32 len = mrc_wire_header_len(hdr);
 	u8 *p = buf + MRC_BTH_LEN;
 
 	memset(buf, 0, len);
@@ -298,7 +302,7 @@ int mrc_wire_parse(struct mrc_header *hdr, const u8 *buf, u32 len)
 	if (mrc_wire_get_bth(hdr, buf, len))
 		return -EBADMSG;
 
-	header_len = MRC_BTH_LEN + mrc_wire_body_len(hdr);
+	header_len = mrc_wire_header_len(hdr);
 	pad = buf[1] >> BTH_PAD_SHIFT & 3;
 	if (len < header_len + pad || len & 3)
 		return -EBADMSG;
@@ -345,7 +349,7 @@ int mrc_wire_parse_trimmed(struct mrc_header *hdr, const u8 *buf, u32 len)
 	if (mrc_wire_get_bth(hdr, buf, len))
 		return -EBADMSG;
 
-	if (hdr->timestamp.present && len >= MRC_BTH_LEN + METH_LEN + TSETH_LEN)
+	if (hdr->timestamp.present && len >= MRC_BTH_LEN + METH_LEN + MRC_TSETH_LEN)
 		mrc_wire_get_timestamp(&hdr->timestamp, buf + MRC_BTH_LEN + METH_LEN);
 	else
 		hdr->timestamp.present = false;

@@ -8,6 +8,7 @@
 #define MRC_UDP_PORT		4971
 #define MRC_PKEY_DEFAULT	0xffff
 #define MRC_BTH_LEN		12
+#define MRC_TSETH_LEN		4
 #define MRC_ICRC_LEN		4
 #define MRC_WRITE_HEADER_MAX	40	/* BTH, METH, TSETH, RETH, ImmDt */
 #define MRC_HEADER_MAX		80	/* the longest is our handshake */
@@ -15,7 +16,11 @@
 #define MRC_PMTU_MAX		4096U
 #define MRC_QPN_HANDSHAKE	1
 #define MRC_QPN_ENDPOINT	2
+#define MRC_QPN_MAX		0xffffff
 #define MRC_TIMESTAMP_SHIFT	7	/* timestamps count 128 ns */
+
+#define MRC_OP_CLASS_MASK	0xe0
+#define MRC_OP_CLASS		0xc0	/* the top bits of every MRC opcode */
 
 enum mrc_opcode {
 	MRC_OP_WRITE_FIRST	= 0xc6,
@@ -193,6 +198,7 @@ static inline u32 mrc_wire_nominal_size(u32 len)
 u8 mrc_wire_write_opcode(bool first, bool last, bool imm);
 bool mrc_wire_write_is_valid(const struct mrc_header *hdr, u32 pmtu);
 u16 mrc_wire_echo(const struct mrc_timestamp *timestamp, u64 service_ns);
+u32 mrc_wire_header_len(const struct mrc_header *hdr);
 u32 mrc_wire_build(u8 *buf, const struct mrc_header *hdr);
 int mrc_wire_parse(struct mrc_header *hdr, const u8 *buf, u32 len);
 int mrc_wire_parse_trimmed(struct mrc_header *hdr, const u8 *buf, u32 len);

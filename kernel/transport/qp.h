@@ -3,8 +3,11 @@
 #ifndef _MRC_TRANSPORT_QP_H
 #define _MRC_TRANSPORT_QP_H
 
-#include <linux/sched.h>
+#include <linux/uidgid.h>
+#include <linux/workqueue.h>
 
+#include "transport/requester.h"
+#include "transport/responder.h"
 #include "transport/transport.h"
 
 /**
@@ -23,6 +26,21 @@
  *	-EACCES: a bad key or range. -EPROTO: an invalid request. -EREMOTEIO: the
  *	peer could not complete a request. -ENODEV: the device went. Or what a
  *	callback or mrc_qp_abort() gave.
+ * @service: its face; this and all below are the transport's own
+ * @ops: that face's callbacks
+ * @net: its namespace, which may be gone once it is closed
+ * @peer: its peer, from leaving the idle state until it is released. The peer's
+ *	lock then guards @state, @error and the fields down to @req.
+ * @peer_node: in the peer's list, until it fails
+ * @next_failed: in the peer's chain of failures to report
+ * @token: the connection's name in the handshake, or 0 if there was none
+ * @cookie: what the server has asked to see in the request
+ * @close_reason: what the peer is told, if it asks, once this has failed
+ * @connected: it has been ready, so both halves are set up
+ * @closed: the face wants no more events
+ * @req: the sending half
+ * @resp: the receiving half
+ * @release_work: frees it, after an RCU grace period
  */
 struct mrc_qp {
 	struct mrc_qp_end local;
@@ -35,12 +53,53 @@ struct mrc_qp {
 	u64 inode;
 	enum mrc_qp_state state;
 	int error;
+
+	enum mrc_service service;
+	const struct mrc_qp_ops *ops;
+	struct net *net;
+	struct mrc_peer *peer;
+	struct list_head peer_node;
+	struct mrc_qp *next_failed;
+	u64 token;
+	u64 cookie;
+	u8 close_reason;
+	bool connected;
+	bool closed;
+	struct mrc_requester req;
+	struct mrc_responder resp;
+	struct rcu_work release_work;
 };
 
 static inline enum mrc_qp_state mrc_qp_state(const struct mrc_qp *qp)
 {
 	/* Pairs with the release that publishes the ends, or the error. */
 	return smp_load_acquire(&qp->state);
+}
+
+/* The rest is for the transport alone. */
+
+static inline struct mrc_peer *mrc_qp_peer(const struct mrc_qp *qp)
+{
+	/* Pairs with the release in mrc_qp_join(). */
+	return smp_load_acquire(&qp->peer);
+}
+
+static inline bool mrc_qp_was_connected(const struct mrc_qp *qp)
+{
+	/* Pairs with the release in mrc_qp_establish(). */
+	return smp_load_acquire(&qp->connected);
+}
+
+struct mrc_qp *mrc_qp_lookup(struct net *net, u32 qpn);
+bool mrc_qp_matches(const struct mrc_qp *qp, struct mrc_dev *mdev, const struct mrc_rx *rx);
+int mrc_qp_join(struct mrc_qp *qp, bool remote_known);
+void mrc_qp_establish(struct mrc_qp *qp, void *requester_memory);
+void mrc_qp_fail_at(struct mrc_qp *qp, int error, u8 close_reason, const u32 *culprit);
+void mrc_qp_report_failures(struct mrc_qp *failed);
+
+static inline void mrc_qp_fail(struct mrc_qp *qp, int error, u8 close_reason)
+{
+	mrc_qp_fail_at(qp, error, close_reason, NULL);
 }
 
 #endif /* _MRC_TRANSPORT_QP_H */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The transport's state in one network namespace. */
+#ifndef _MRC_TRANSPORT_NET_H
+#define _MRC_TRANSPORT_NET_H
+
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+#include <net/net_namespace.h>
+
+#include "transport/listen.h"
+
+/**
+ * struct mrc_net - one namespace
+ * @qps: queue pairs by number; read under RCU
+ * @next_qpn: numbers are handed out in a cycle, so a closed one rests
+ * @server: the listeners and their requests
+ */
+struct mrc_net {
+	struct xarray qps;
+	u32 next_qpn;
+	struct mrc_server server;
+};
+
+extern struct workqueue_struct *mrc_wq;
+
+struct mrc_net *mrc_net(const struct net *net);
+
+#endif /* _MRC_TRANSPORT_NET_H */

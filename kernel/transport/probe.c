@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Probes and port status: the endpoint operations, on queue pair 2. */
+
+#include <linux/random.h>
+#include <net/ipv6.h>
+
+#include "fabric/stats.h"
+#include "transport/host.h"
+#include "transport/peer.h"
+
+#define MRC_REPLIES_PER_CHECK	32
+#define MRC_REVERSE_AGE		4	/* timeouts for which a proof holds */
+
+/* Peers at one address must be able to tell their answers apart. */
+void mrc_probes_init(struct mrc_probes *probes)
+{
+	probes->next_id = get_random_u16();
+}
+
+void mrc_probes_remap(struct mrc_probes *probes, const u16 *moved)
+{
+	struct mrc_probe *probe;
+
+	for (probe = probes->slots; probe < probes->slots + MRC_PROBE_SLOTS; probe++) {
+		if (probe->sent_ns)
+			probe->path = moved[probe->path];
+		if (probe->path == MRC_EV_NONE)
+			probe->sent_ns = 0;
+	}
+}
+
+static u16 mrc_probes_new_id(struct mrc_probes *probes)
+{
+	return probes->next_id++ & ~MRC_ENDPOINT_ID_FABRIC;
+}
+
+/* Notes that a probe of either kind is leaving on @path, and returns its id. */
+u16 mrc_probes_start(struct mrc_peer *peer, u16 path)
+{
+	u16 id = mrc_probes_new_id(&peer->probes);
+	struct mrc_probe *probe = &peer->probes.slots[id % MRC_PROBE_SLOTS];
+
+	probe->sent_ns = ++peer->now;
+	probe->id = id;
+	probe->path = path;
+	return id;
+}
+
+/* Takes in the answer to probe @id. Returns its path, or -ENOENT. */
+int mrc_probes_finish(struct mrc_peer *peer, u16 id)
+{
+	struct mrc_probe *probe = &peer->probes.slots[id % MRC_PROBE_SLOTS];
+	u64 sent_ns = probe->sent_ns;
+	u8 plane;
+
+	if (!sent_ns || probe->id != id)
+		return -ENOENT;
+
+	probe->sent_ns = 0;
+	plane = peer->evs.evs[probe->path].plane;
+	mrc_nscc_observe_rtt(&peer->cc, mrc_peer_full_rtt_ns(peer, plane, 0, peer->now - sent_ns));
+	mrc_ev_set_answered(&peer->evs, probe->path, sent_ns, peer->now);
+	return probe->path;
+}
+
+static void mrc_probes_request(struct mrc_peer *peer, u16 path, u16 id, u8 op, u32 port_mask)
+{
+	struct mrc_header hdr = {
+		.opcode = MRC_OP_ENDPOINT_REQ,
+		.pkey = MRC_PKEY_DEFAULT,
+		.dqp = MRC_QPN_ENDPOINT,
+		.psn = id,
+		.endpoint = { .op = op, .port_mask = port_mask },
+	};
+
+	mrc_peer_queue_control(peer, &hdr, path, 0);
+}
+
+void mrc_probes_send(struct mrc_ev_set *evs, u16 path, u64 now)
+{
+	struct mrc_peer *peer = container_of(evs, struct mrc_peer, evs);
+
+	mrc_probes_request(peer, path, mrc_probes_start(peer, path), MRC_ENDPOINT_EV_PROBE, 0);
+	mrc_stat_inc(peer->mdev, MRC_STAT_TX_EV_PROBES);
+}
+
+/* Tells the peer, on every plane that works, which of our ports do. */
+void mrc_probes_announce(struct mrc_peer *peer)
+{
+	u8 plane, up = peer->evs.up;
+
+	peer->announced = up;
+	for (plane = 0; plane < MRC_MAX_PLANES; plane++) {
+		u16 path = mrc_ev_set_pick_any(&peer->evs, plane, peer->probes.next_id);
+
+		if (path == MRC_EV_NONE)
+			continue;
+
+		mrc_probes_request(peer, path, mrc_probes_new_id(&peer->probes),
+				   MRC_ENDPOINT_PORT_STATUS, up);
+		mrc_stat_inc(peer->mdev, MRC_STAT_TX_PORT_STATUS);
+	}
+}
+
+/* The path for a SACK, NACK or ACK. Nothing acknowledges those, so while they
+ * flow, each plane's reverse path is probed in turn.
+ */
+u16 mrc_probes_reply_path(struct mrc_peer *peer, u8 plane)
+{
+	struct mrc_probes *probes = &peer->probes;
+	struct mrc_ev_set *evs = &peer->evs;
+
+	evs->used_ns = peer->now;
+	if (++probes->replies >= MRC_REPLIES_PER_CHECK &&
+	    peer->now - probes->reverse_ns >= evs->rtt.srtt_ns) {
+		u8 next = (probes->reverse_plane + 1) % MRC_MAX_PLANES;
+		u16 path = evs->planes[next].reverse;
+
+		if (path == MRC_EV_NONE)
+			path = mrc_ev_set_pick_any(evs, next, probes->next_id);
+		mrc_ev_set_check(evs, path, MRC_REVERSE_AGE * mrc_ev_set_timeout_ns(evs),
+				 peer->now);
+		probes->reverse_plane = next;
+		probes->reverse_ns = peer->now;
+		probes->replies = 0;
+	}
+	return mrc_ev_set_pick_reverse(evs, plane);
+}
+
+/* Updates may be lost or reordered, so one is only a hint: a port reported down
+ * is retired, and it is probes that bring it back.
+ */
+static void mrc_probes_port_status(struct mrc_peer *peer, u32 port_mask)
+{
+	u8 plane;
+
+	for (plane = 0; plane < MRC_MAX_PLANES; plane++) {
+		if (port_mask & BIT(plane))
+			mrc_ev_set_hurry(&peer->evs, plane);
+		else
+			mrc_ev_set_retire_plane(&peer->evs, plane, peer->now);
+	}
+}
+
+static void mrc_probes_answer(struct mrc_dev *mdev, const struct mrc_header *request,
+			      const struct mrc_rx *rx)
+{
+	struct mrc_dest dest = { .local = rx->local, .remote = rx->remote };
+	bool status = request->endpoint.op == MRC_ENDPOINT_PORT_STATUS;
+	struct mrc_header hdr = {
+		.opcode = MRC_OP_ENDPOINT_RESP,
+		.pkey = MRC_PKEY_DEFAULT,
+		.dqp = MRC_QPN_ENDPOINT,
+		.psn = request->psn & U16_MAX,
+		.endpoint = {
+			.op = request->endpoint.op,
+			.timestamp = mrc_wire_echo(&request->timestamp, 0),
+		},
+	};
+	struct mrc_peer *peer;
+	bool answered = false;
+
+	mrc_stat_inc(mdev, status ? MRC_STAT_RX_PORT_STATUS : MRC_STAT_RX_EV_PROBES);
+
+	for (peer = mrc_host_first_peer(mdev, &rx->remote); peer; peer = mrc_host_next_peer(peer)) {
+		mrc_peer_lock(peer);
+		if (peer->mdev && status)
+			mrc_probes_port_status(peer, request->endpoint.port_mask);
+
+		if (peer->mdev && !answered && ipv6_addr_equal(&peer->dest.local, &rx->local)) {
+			u16 path = mrc_ev_set_pick_reverse(&peer->evs, rx->plane);
+
+			answered = path != MRC_EV_NONE;
+			mrc_peer_queue_control(peer, &hdr, path, 0);
+		}
+		mrc_peer_unlock(peer);
+	}
+
+	if (!answered)
+		mrc_reply_stateless(mdev, mrc_control_packet(&hdr), &dest, rx->plane, hdr.psn);
+}
+
+static bool mrc_probes_answered(struct mrc_dev *mdev, u16 id, const struct mrc_rx *rx)
+{
+	struct mrc_peer *peer;
+	bool known = false;
+
+	for (peer = mrc_host_first_peer(mdev, &rx->remote); peer && !known;
+	     peer = mrc_host_next_peer(peer)) {
+		mrc_peer_lock(peer);
+		known = peer->mdev && mrc_probes_finish(peer, id) >= 0;
+		mrc_peer_unlock(peer);
+	}
+	return known;
+}
+
+/* Handles a packet for queue pair 2. Returns false if it meant nothing. */
+bool mrc_probes_receive(struct mrc_dev *mdev, const struct mrc_header *hdr,
+			const struct mrc_rx *rx)
+{
+	if (hdr->endpoint.op > MRC_ENDPOINT_EV_PROBE)
+		return false;
+
+	if (hdr->opcode == MRC_OP_ENDPOINT_REQ) {
+		mrc_probes_answer(mdev, hdr, rx);
+		return true;
+	}
+	return hdr->endpoint.op == MRC_ENDPOINT_PORT_STATUS ||
+	       mrc_probes_answered(mdev, hdr->psn, rx);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Probes and port status: what the transport sends to learn about paths. */
+#ifndef _MRC_TRANSPORT_PROBE_H
+#define _MRC_TRANSPORT_PROBE_H
+
+#include "fabric/fabric.h"
+#include "proto/ev_set.h"
+#include "proto/wire.h"
+
+#define MRC_PROBE_SLOTS	128
+
+struct mrc_peer;
+
+struct mrc_probe {
+	u64 sent_ns;	/* 0 if the slot is free */
+	u16 id;
+	u16 path;
+};
+
+/**
+ * struct mrc_probes - the latest probes of one peer, under its lock
+ * @slots: by id; a probe is forgotten only when a new one needs its slot
+ * @reverse_ns: when a reverse path was last checked
+ * @next_id: the id of the next probe
+ * @replies: replies sent since that check
+ * @reverse_plane: the plane that it was on
+ */
+struct mrc_probes {
+	struct mrc_probe slots[MRC_PROBE_SLOTS];
+	u64 reverse_ns;
+	u16 next_id;
+	u16 replies;
+	u8 reverse_plane;
+};
+
+void mrc_probes_init(struct mrc_probes *probes);
+void mrc_probes_remap(struct mrc_probes *probes, const u16 *moved);
+u16 mrc_probes_start(struct mrc_peer *peer, u16 path);
+int mrc_probes_finish(struct mrc_peer *peer, u16 id);
+void mrc_probes_send(struct mrc_ev_set *evs, u16 path, u64 now);
+void mrc_probes_announce(struct mrc_peer *peer);
+u16 mrc_probes_reply_path(struct mrc_peer *peer, u8 plane);
+bool mrc_probes_receive(struct mrc_dev *mdev, const struct mrc_header *hdr,
+			const struct mrc_rx *rx);
+
+#endif /* _MRC_TRANSPORT_PROBE_H */

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* A queue pair's life: idle, perhaps connecting, ready, failed, closed.
+ *
+ * The face serialises the calls that take it out of the idle state. From then on
+ * its peer's lock does. Packets find it under RCU and take no reference, so it
+ * is released a grace period after it is closed.
+ */
+
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <net/ipv6.h>
+
+#include "fabric/stats.h"
+#include "transport/connect.h"
+#include "transport/host.h"
+#include "transport/net.h"
+#include "transport/peer.h"
+#include "transport/qp.h"
+#include "transport/trace.h"
+
+static void mrc_qp_release(struct work_struct *work)
+{
+	struct mrc_qp *qp = container_of(to_rcu_work(work), struct mrc_qp, release_work);
+
+	mrc_requester_free(&qp->req);
+	kfree(qp->resp.memory);
+	if (qp->peer)
+		mrc_host_put_peer(qp->peer);
+	qp->ops->release(qp);
+}
+
+void mrc_qp_init(struct mrc_qp *qp, struct net *net, enum mrc_service service,
+		 const struct mrc_qp_ops *ops)
+{
+	qp->local.psn = get_random_u32() & MRC_PSN_MASK;
+	qp->local.mpr = MRC_MPR_DEFAULT;
+	qp->local.max_wimm = MRC_WIMM_DEFAULT;
+	qp->local.caps = MRC_CAP_ALL;
+	qp->timeout_ms = MRC_TIMEOUT_DEFAULT_MS;
+	qp->service = service;
+	qp->ops = ops;
+	qp->net = net;
+	INIT_LIST_HEAD(&qp->peer_node);
+	mrc_requester_init(&qp->req);
+	spin_lock_init(&qp->resp.lock);
+	INIT_RCU_WORK(&qp->release_work, mrc_qp_release);
+}
+
+int mrc_qp_reserve(struct mrc_qp *qp)
+{
+	struct mrc_net *mnet = mrc_net(qp->net);
+	int err;
+
+	if (qp->local.qpn)
+		return 0;
+
+	err = xa_alloc_cyclic_bh(&mnet->qps, &qp->local.qpn, qp,
+				 XA_LIMIT(MRC_QPN_ENDPOINT + 1, MRC_QPN_MAX), &mnet->next_qpn,
+				 GFP_KERNEL_ACCOUNT);
+	if (err < 0) {
+		qp->local.qpn = 0;
+		return err == -EBUSY ? -ENOBUFS : err;
+	}
+	return 0;
+}
+
+struct mrc_qp *mrc_qp_lookup(struct net *net, u32 qpn)
+{
+	return xa_load(&mrc_net(net)->qps, qpn);
+}
+
+/* Whether a packet came from @qp's peer, to its address, on its device. */
+bool mrc_qp_matches(const struct mrc_qp *qp, struct mrc_dev *mdev, const struct mrc_rx *rx)
+{
+	const struct mrc_peer *peer = mrc_qp_peer(qp);
+
+	return peer && peer->host == mrc_dev_transport(mdev) &&
+	       ipv6_addr_equal(&peer->dest.remote, &rx->remote) &&
+	       ipv6_addr_equal(&peer->dest.local, &rx->local);
+}
+
+static void mrc_qp_set_state(struct mrc_qp *qp, enum mrc_qp_state state)
+{
+	/* Publishes the ends, or the error, to mrc_qp_state(). */
+	smp_store_release(&qp->state, state);
+}
+
+/* Makes @qp ready, under its peer's lock. Both ends are filled in. */
+void mrc_qp_establish(struct mrc_qp *qp, void *requester_memory)
+{
+	qp->local.pmtu = min(qp->local.pmtu, qp->remote.pmtu);
+	qp->remote.pmtu = qp->local.pmtu;
+	qp->req.stalls = 0;
+	mrc_requester_start(qp, requester_memory);
+	mrc_responder_start(qp);
+	mrc_qp_set_state(qp, MRC_QP_READY);
+
+	/* Publishes both halves to the receive path. */
+	smp_store_release(&qp->connected, true);
+
+	mrc_stat_inc(qp->peer->mdev, MRC_STAT_QPS_CONNECTED);
+	trace_mrc_qp_state(qp);
+}
+
+/* The PMTU that our end can offer. With explicit attributes nothing is agreed
+ * later, so what was asked for must fit.
+ */
+static int mrc_qp_fit_pmtu(const struct mrc_qp *qp, const struct mrc_peer *peer)
+{
+	u32 most = mrc_peer_pmtu(peer);
+	u32 wanted = qp->local.pmtu ?: most;
+
+	if (!most || (!qp->token && min_t(u32, qp->local.pmtu ?: MRC_PMTU_MAX,
+					  qp->remote.pmtu) > most))
+		return -EMSGSIZE;
+	return min(wanted, most);
+}
+
+static int mrc_qp_enlist(struct mrc_qp *qp, struct mrc_peer *peer, void *requester_memory)
+{
+	int pmtu = peer->mdev ? mrc_qp_fit_pmtu(qp, peer) : -ENODEV;
+
+	if (pmtu < 0)
+		return pmtu;
+
+	qp->local.pmtu = pmtu;
+	qp->local.addr = peer->dest.local;
+	list_add_tail(&qp->peer_node, &peer->qps);
+
+	/* Publishes the peer to mrc_qp_peer(). */
+	smp_store_release(&qp->peer, peer);
+
+	/* The first connection finds the round trip, and the dead planes. */
+	peer->evs.used_ns = peer->now;
+	if (!peer->evs.rtt.srtt_ns)
+		mrc_ev_set_sweep(&peer->evs, peer->now);
+
+	if (requester_memory) {
+		mrc_qp_establish(qp, requester_memory);
+		return 0;
+	}
+
+	mrc_qp_set_state(qp, MRC_QP_CONNECTING);
+	mrc_watchdog_begin(qp);
+	mrc_connect_request(qp);
+	mrc_watchdog_arm(qp);
+	return 0;
+}
+
+/**
+ * mrc_qp_join() - take an idle queue pair to its peer
+ * @qp: the queue pair
+ * @remote_known: all of @qp->remote is filled in, so it becomes ready;
+ *	otherwise the handshake begins
+ *
+ * Return: 0, or an error with @qp still idle.
+ */
+int mrc_qp_join(struct mrc_qp *qp, bool remote_known)
+{
+	struct mrc_dest dest = {
+		.local = qp->local.addr,
+		.remote = qp->remote.addr,
+		.ev_profile = qp->ev_profile,
+		.cc_profile = qp->cc_profile,
+	};
+	int err, ifindex = qp->ifindex;
+	struct mrc_peer *peer;
+	void *memory = NULL;
+
+	if (qp->state != MRC_QP_IDLE)
+		return qp->error ?: -EISCONN;
+
+	peer = mrc_host_get_peer(qp->net, &ifindex, &dest);
+	if (IS_ERR(peer))
+		return PTR_ERR(peer);
+
+	err = mrc_qp_reserve(qp) ?: mrc_responder_alloc(qp);
+	if (!err && remote_known) {
+		memory = mrc_requester_alloc(qp->remote.mpr, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		err = memory ? 0 : -ENOMEM;
+	}
+	if (!err) {
+		mrc_peer_lock(peer);
+		err = mrc_qp_enlist(qp, peer, memory);
+		if (!err)
+			qp->ifindex = ifindex;
+		mrc_peer_unlock(peer);
+	}
+	if (err) {
+		kfree(memory);
+		mrc_host_put_peer(peer);
+	}
+	return err;
+}
+
+int mrc_qp_connect_explicit(struct mrc_qp *qp)
+{
+	if (qp->state != MRC_QP_IDLE)
+		return qp->error ?: -EISCONN;
+	if (!qp->remote.mpr || !mrc_wire_pmtu_is_valid(qp->remote.pmtu) ||
+	    qp->remote.qpn <= MRC_QPN_ENDPOINT || qp->remote.qpn > MRC_QPN_MAX)
+		return -EINVAL;
+
+	qp->token = 0;
+	return mrc_qp_join(qp, true);
+}
+
+int mrc_qp_restart(struct mrc_qp *qp, u32 psn, u8 mpr, u16 max_wimm)
+{
+	void *memory;
+	int err = 0;
+
+	if (!mrc_qp_was_connected(qp) || qp->token || !mpr)
+		return -EINVAL;
+
+	memory = mrc_requester_alloc(mpr, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!memory)
+		return -ENOMEM;
+
+	mrc_peer_lock(qp->peer);
+	if (qp->state != MRC_QP_READY || qp->req.started) {
+		err = qp->error ?: -EBUSY;
+		kfree(memory);
+	} else {
+		qp->local.psn = psn;
+		qp->remote.mpr = mpr;
+		qp->remote.max_wimm = max_wimm;
+		mrc_requester_start(qp, memory);
+	}
+	mrc_peer_unlock(qp->peer);
+	return err;
+}
+
+void mrc_qp_wake(struct mrc_qp *qp)
+{
+	if (mrc_qp_state(qp) != MRC_QP_READY)
+		return;
+
+	mrc_peer_lock(qp->peer);
+	mrc_requester_wake(qp);
+	mrc_peer_unlock(qp->peer);
+}
+
+void mrc_qp_set_pressure(struct mrc_qp *qp, u8 pressure)
+{
+	WRITE_ONCE(qp->resp.pressure, min_t(u8, pressure, 127));
+}
+
+/**
+ * mrc_qp_fail_at() - end a queue pair, under its peer's lock
+ * @qp: the queue pair; nothing happens if it has failed already
+ * @error: why
+ * @close_reason: what to tell a peer connected by handshake, or 0 for nothing
+ * @culprit: the PSN of the request that failed, or NULL for the oldest
+ */
+void mrc_qp_fail_at(struct mrc_qp *qp, int error, u8 close_reason, const u32 *culprit)
+{
+	struct mrc_peer *peer = qp->peer;
+
+	lockdep_assert_held(&peer->lock);
+
+	if (qp->state == MRC_QP_FAILED)
+		return;
+
+	qp->error = error;
+	qp->close_reason = close_reason ?: MRC_CLOSE_ABORTED;
+	if (close_reason && qp->token && qp->connected)
+		mrc_connect_close(qp);
+
+	mrc_requester_stop(qp, error, culprit);
+	list_del_init(&qp->peer_node);
+	mrc_qp_set_state(qp, MRC_QP_FAILED);
+	trace_mrc_qp_state(qp);
+	if (qp->closed)
+		return;
+
+	if (error != -EPIPE)
+		mrc_stat_inc(peer->mdev, MRC_STAT_QPS_FAILED);
+	qp->next_failed = peer->failed;
+	peer->failed = qp;
+}
+
+/* Tells the faces, under RCU and with no peer's lock held. */
+void mrc_qp_report_failures(struct mrc_qp *failed)
+{
+	while (failed) {
+		struct mrc_qp *qp = failed;
+
+		failed = qp->next_failed;
+		if (!READ_ONCE(qp->closed))
+			qp->ops->event(qp);
+	}
+}
+
+/* Returns whether an idle @qp was failed, which leaves the event to the caller. */
+static bool mrc_qp_end(struct mrc_qp *qp, int error, u8 close_reason)
+{
+	struct mrc_peer *peer = mrc_qp_peer(qp);
+
+	if (peer) {
+		mrc_responder_quiesce(qp);
+		mrc_peer_lock(peer);
+		mrc_qp_fail(qp, error, close_reason);
+		mrc_peer_unlock(peer);
+		return false;
+	}
+
+	if (qp->state == MRC_QP_FAILED)
+		return false;
+
+	qp->error = error;
+	mrc_qp_set_state(qp, MRC_QP_FAILED);
+	return true;
+}
+
+void mrc_qp_abort(struct mrc_qp *qp, int error)
+{
+	if (mrc_qp_end(qp, error, MRC_CLOSE_ABORTED))
+		qp->ops->event(qp);
+}
+
+void mrc_qp_close(struct mrc_qp *qp)
+{
+	WRITE_ONCE(qp->closed, true);
+	mrc_qp_end(qp, -ECANCELED, MRC_CLOSE_ORDERLY);
+
+	if (qp->local.qpn)
+		xa_erase_bh(&mrc_net(qp->net)->qps, qp->local.qpn);
+	queue_rcu_work(mrc_wq, &qp->release_work);
+}

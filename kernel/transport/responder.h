@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The receiving half of a queue pair. */
+#ifndef _MRC_TRANSPORT_RESPONDER_H
+#define _MRC_TRANSPORT_RESPONDER_H
+
+#include "fabric/fabric.h"
+#include "proto/recv_window.h"
+
+struct mrc_qp;
+
+/* The Immediate of a message whose last packet is placed, but not all before it. */
+struct mrc_held_imm {
+	u32 psn;
+	u32 imm;
+	u32 len;
+};
+
+/**
+ * struct mrc_responder - the receiving half of a queue pair
+ * @lock: guards all but @pressure; never held while a payload is copied
+ * @win: its PSNs
+ * @memory: the one allocation behind @win and @imms
+ * @mpr: the window that it is sized for
+ * @imms: a ring of @imm_slots held Immediates, sorted by PSN
+ * @imm_slots: the max_wimm that the peer was promised
+ * @imm_first: the oldest of them
+ * @imm_count: how many there are
+ * @succeeded: this PSN and all before it are placed, and their Immediates taken
+ * @messages: how many messages that completes
+ * @fault_psn: with @syndrome, the first packet that was refused
+ * @syndrome: the NAK that is due once @succeeded reaches that packet, or 0
+ * @error: the queue pair's own error for it
+ * @pressure: the back-pressure that the face asks for
+ * @restores: how many more SACKs are to say that it has ended
+ * @bytes: payload placed
+ */
+struct mrc_responder {
+	spinlock_t lock;		/* see above */
+	struct mrc_recv_window win;
+	void *memory;
+	u8 mpr;
+	struct mrc_held_imm *imms;
+	u16 imm_slots;
+	u16 imm_first;
+	u16 imm_count;
+	u32 succeeded;
+	u32 messages;
+	u32 fault_psn;
+	u8 syndrome;
+	int error;
+	u8 pressure;
+	u8 restores;
+	u64 bytes;
+};
+
+int mrc_responder_alloc(struct mrc_qp *qp);
+void mrc_responder_start(struct mrc_qp *qp);
+void mrc_responder_quiesce(struct mrc_qp *qp);
+void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_buff *skb,
+			   const struct mrc_header *hdr, const struct mrc_rx *rx);
+
+#endif /* _MRC_TRANSPORT_RESPONDER_H */

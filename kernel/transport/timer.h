@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A timer that is only ever brought forward.
+ *
+ * Deadlines mostly move later, with every acknowledgement. Rather than re-arm
+ * for that, the timer fires early and its handler works out the deadline anew.
+ * The owner's lock guards it.
+ */
+#ifndef _MRC_TRANSPORT_TIMER_H
+#define _MRC_TRANSPORT_TIMER_H
+
+#include <linux/hrtimer.h>
+
+#include "proto/ev_set.h"
+
+struct mrc_timer {
+	struct hrtimer hrtimer;
+	u64 armed_ns;
+};
+
+static inline void mrc_timer_init(struct mrc_timer *timer,
+				  enum hrtimer_restart (*function)(struct hrtimer *))
+{
+	hrtimer_init(&timer->hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	timer->hrtimer.function = function;
+	timer->armed_ns = MRC_NEVER;
+}
+
+static inline void mrc_timer_reduce(struct mrc_timer *timer, u64 deadline_ns)
+{
+	if (deadline_ns >= timer->armed_ns)
+		return;
+
+	timer->armed_ns = deadline_ns;
+	hrtimer_start(&timer->hrtimer, ns_to_ktime(deadline_ns), HRTIMER_MODE_ABS_SOFT);
+}
+
+/* The handler calls this once it has the owner's lock. */
+static inline void mrc_timer_fired(struct mrc_timer *timer)
+{
+	timer->armed_ns = MRC_NEVER;
+}
+
+#endif /* _MRC_TRANSPORT_TIMER_H */
