@@ -129,6 +129,7 @@ a_script_plays_in_order() {
 		"fail plane,fail port,restore port,fail port,restore port,restore plane"
 	expect_planes 1 1 1
 	virtual_time || return 0
+	# shellcheck disable=SC2016 # The variables are jq's.
 	expect_json "[$(cut -d ' ' -f 1 <<<"$log" | paste -sd ,)]" '
 		[., [0, 100, 200, 300, 400, 900]] as [$times, $planned] |
 		all(range(6); $times[.] - $times[0] - 1000 * $planned[.] | fabs < 3000)'
