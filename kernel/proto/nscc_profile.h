@@ -7,7 +7,7 @@
 
 #define MRC_NSCC_ONE		1000U		/* fractions are in thousandths */
 #define MRC_NSCC_TIME_MAX	1000000000U	/* the limit of each time, in ns */
-#define MRC_NSCC_BYTES_MAX	(1U << 28)	/* the limit of each size */
+#define MRC_NSCC_BYTES_MAX	0x10000000U	/* the limit of each size */
 #define MRC_NSCC_QA_GATE_MAX	8U
 
 /**

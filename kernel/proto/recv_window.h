@@ -23,7 +23,7 @@ enum mrc_arrival {
  * @size: the window, in packets
  * @cack: this PSN and all before it are placed
  * @highest: the highest PSN placed
- * @requested: the highest PSN that asked for an acknowledgement, or @cack
+ * @requested: the highest PSN that asked for an acknowledgment, or @cack
  * @fresh_low: with @fresh, the lowest PSN that no SACK has reported
  * @fresh_high: and the highest; never more than 63 above
  * @fresh: some packet beyond @cack is unreported

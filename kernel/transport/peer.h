@@ -14,7 +14,7 @@
 #include "transport/probe.h"
 #include "transport/timer.h"
 
-#define MRC_PEERS_MAX	(1U << 20)	/* on one device */
+#define MRC_PEERS_MAX	0x100000U	/* on one device */
 
 struct mrc_host;
 struct mrc_qp;

@@ -115,7 +115,8 @@ static inline struct mrc_sent *mrc_requester_packet(const struct mrc_requester *
 static inline bool mrc_requester_expects(const struct mrc_requester *req)
 {
 	return !mrc_send_window_is_empty(&req->win) ||
-	       list_first_entry_or_null(&req->msgs, struct mrc_msg, node) != req->sending;
+	       (!list_empty(&req->msgs) &&
+		list_first_entry(&req->msgs, struct mrc_msg, node) != req->sending);
 }
 
 /* requester.c */

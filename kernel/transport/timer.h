@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* A timer that is only ever brought forward.
  *
- * Deadlines mostly move later, with every acknowledgement. Rather than re-arm
+ * Deadlines mostly move later, with every acknowledgment. Rather than re-arm
  * for that, the timer fires early and its handler works out the deadline anew.
  * The owner's lock guards it.
  */

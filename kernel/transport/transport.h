@@ -31,7 +31,7 @@
 struct mrc_qp;
 struct mrc_request;
 
-#define MRC_MSG_MAX		(1U << 31)
+#define MRC_MSG_MAX		0x80000000U
 #define MRC_MPR_DEFAULT		64
 #define MRC_WIMM_DEFAULT	128
 #define MRC_WIMM_MAX		1024
