@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+#include "mrcd/faults.hpp"
+
+#include <algorithm>
+
+namespace mrc::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A contact that bounces is one fault, however often it does so within this time.
+constexpr Time bounce = 100ms;
+
+bool is_news(const Finding &finding, const Finding &before)
+{
+	return finding.symptom != before.symptom || finding.blame != before.blame;
+}
+
+bool has_way(const std::map<unsigned, Scope> &planes, const std::set<Site> &closed)
+{
+	return std::ranges::any_of(planes, [&](const auto &entry) {
+		const Scope &scope = entry.second;
+		const auto is_open = [&](unsigned spine) {
+			const auto is_to_spine = [spine](const auto &link) {
+				return link.second == spine;
+			};
+			return !closed.contains({entry.first, spine}) &&
+			       std::ranges::none_of(scope.drained_links, is_to_spine);
+		};
+
+		return scope.reaches_all && !closed.contains({entry.first, std::nullopt}) &&
+		       (scope.spines.empty() || std::ranges::any_of(scope.spines, is_open));
+	});
+}
+
+} // namespace
+
+unsigned FaultBook::count_flap(const Site &site, Time now)
+{
+	History &history = history_[site];
+
+	if (!faults_.contains(site) && now - history.restored_at > settings_.max_time)
+		history.flaps = 0;
+	if (history.flaps == 0 || now - history.counted_at >= bounce) {
+		history.flaps++;
+		history.counted_at = now;
+	}
+	return history.flaps;
+}
+
+Time FaultBook::hold_time(const Fault &fault) const
+{
+	if (fault.flaps < settings_.flaps)
+		return {};
+
+	Time time = settings_.time;
+	for (unsigned flaps = settings_.flaps; flaps < fault.flaps && time < settings_.max_time;
+	     flaps++)
+		time *= 2;
+	return std::min(time, settings_.max_time);
+}
+
+std::vector<Change> FaultBook::update(const std::map<Site, Finding> &findings, Time now)
+{
+	std::vector<Change> changes;
+
+	for (const auto &[site, finding] : findings) {
+		const auto known = faults_.find(site);
+
+		if (known == faults_.end() || known->second.held_until) {
+			const Fault fault{finding, now, count_flap(site, now), {}};
+			changes.push_back({Change::Kind::found, site, faults_[site] = fault});
+		} else if (is_news(finding, std::exchange(known->second.finding, finding))) {
+			changes.push_back({Change::Kind::found, site, known->second});
+		}
+	}
+
+	for (auto &[site, fault] : faults_) {
+		if (findings.contains(site))
+			continue;
+		if (!fault.held_until && hold_time(fault) > Time{}) {
+			fault.held_until = now + hold_time(fault);
+			changes.push_back({Change::Kind::held, site, fault});
+		} else if (fault.held_until.value_or(now) <= now) {
+			history_[site].restored_at = now;
+			changes.push_back({Change::Kind::restored, site, fault});
+		}
+	}
+	for (const Change &change : changes)
+		if (change.kind == Change::Kind::restored)
+			faults_.erase(change.site);
+	return changes;
+}
+
+void FaultBook::forget(const Site &site)
+{
+	faults_.erase(site);
+	history_.erase(site);
+}
+
+Time FaultBook::due() const
+{
+	Time due = never;
+
+	for (const auto &entry : faults_)
+		due = std::min(due, entry.second.held_until.value_or(never));
+	return due;
+}
+
+std::set<Site> choose_denials(const FaultBook &book, const std::set<Site> &inherited,
+			      const std::map<unsigned, Scope> &planes)
+{
+	std::multimap<double, Site, std::greater<>> worst_first;
+	std::set<Site> closed;
+	std::set<Site> denied;
+
+	for (const auto &[site, fault] : book.faults()) {
+		const Symptom symptom = fault.finding.symptom;
+
+		if (!fault.held_until && symptom != Symptom::lossy)
+			closed.insert(site);
+		// The kernel follows carrier by itself, and sooner; only a hold-down needs us.
+		if (symptom != Symptom::no_carrier || book.hold_time(fault) > Time{})
+			worst_first.emplace(fault.held_until ? 0 : fault.finding.loss, site);
+	}
+	for (const Site &site : inherited)
+		worst_first.emplace(0, site);
+
+	for (const auto &[loss, site] : worst_first) {
+		const bool was_open = closed.insert(site).second;
+
+		if (has_way(planes, closed))
+			denied.insert(site);
+		else if (was_open)
+			closed.erase(site);
+	}
+	return denied;
+}
+
+} // namespace mrc::daemon

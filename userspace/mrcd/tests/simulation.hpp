@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Runs the daemon's policy against a fabric that forwards each probe by its uSIDs.
+
+#pragma once
+
+#include "mrcd/health.hpp"
+
+#include <functional>
+#include <random>
+
+namespace mrc::daemon {
+
+class Simulation {
+public:
+	struct Shape {
+		unsigned planes = 4;
+		unsigned leaves = 3;
+		unsigned spines = 2;
+		std::string drains{};
+	};
+
+	explicit Simulation(const Shape &shape, unsigned seed = 1);
+
+	void run(Time span);
+	// Returns whether the condition came true in time.
+	bool run_until(Time limit, const std::function<bool()> &condition);
+	// Starts the daemon afresh, with the denials that it has left in the kernel.
+	void restart();
+
+	void set_link(const std::string &one, const std::string &other, double share);
+	// The suspects of each fault, joined by " or ".
+	[[nodiscard]] const std::set<std::string> &accused() const { return accused_; }
+	[[nodiscard]] DeviceReport report() const { return health_.report(now_); }
+	[[nodiscard]] Health &health() { return health_; }
+
+	// The share that is lost, by the name of a switch or of a direction, "p0leaf0>p0spine1".
+	std::map<std::string, double> loss;
+	std::set<unsigned> without_carrier;
+	Time hop_delay = std::chrono::microseconds{1};
+	Time probe_cost = std::chrono::nanoseconds{100};
+	bool switches_read_srh = true;
+
+	std::map<std::string, unsigned> crossings; // named as in `loss`
+	std::set<std::string> ever_accused;
+	std::vector<std::string> log;
+	unsigned probes = 0;
+
+private:
+	bool crosses(const std::string &place);
+	Answer forward(const netlink::Probe &probe);
+	void send(const Batch &batch);
+	void step(Time end);
+	void settle();
+
+	Config config_;
+	Health health_;
+	std::set<std::string> accused_;
+	Time now_ = std::chrono::hours{1};
+	std::multimap<Time, std::pair<std::uint64_t, std::vector<Answer>>> reports_;
+	std::mt19937 random_;
+};
+
+} // namespace mrc::daemon
