@@ -5,7 +5,7 @@
 
 #include <net/sock.h>
 
-#ifdef HAVE_PROTO_ACCEPT_ARG
+#ifdef MRC_HAVE_PROTO_ACCEPT_ARG
 
 #define MRC_COMPAT_DEFINE_ACCEPT(name)
 #define MRC_COMPAT_ACCEPT(name)	name

@@ -14,7 +14,6 @@
 #include "proto/nscc_profile.h"
 
 struct mrc_dev;
-struct mrc_next_hops;
 
 /* Ids of endpoint requests with this bit belong to the fabric's own probes. */
 #define MRC_ENDPOINT_ID_FABRIC	0x8000
@@ -71,7 +70,6 @@ struct mrc_path {
 /**
  * struct mrc_path_set - the paths to one peer; never changed once built
  * @rcu: for mrc_path_set_free()
- * @next_hops: the fabric's cache of neighbours
  * @cc: the congestion profile
  * @rate_mbps: the rate of each plane; never 0 for a plane that has paths
  * @mtu: the most bytes from BTH to pad that every plane can carry
@@ -83,7 +81,6 @@ struct mrc_path {
  */
 struct mrc_path_set {
 	struct rcu_head rcu;
-	struct mrc_next_hops *next_hops;
 	struct mrc_nscc_profile cc;
 	u32 rate_mbps[MRC_MAX_PLANES];
 	u32 mtu;
@@ -167,7 +164,7 @@ struct mrc_dev *mrc_dev_from_netdev(const struct net_device *dev);
 struct net_device *mrc_dev_netdev(const struct mrc_dev *mdev);
 void *mrc_dev_transport(const struct mrc_dev *mdev);
 
-/* A bit for each plane that is enabled, up and has carrier at this moment. */
+/* A bit for each plane that is enabled, not denied, and has carrier at this moment. */
 u8 mrc_dev_planes(const struct mrc_dev *mdev);
 
 /* The device that has the fabric address @local, or NULL. */
@@ -186,6 +183,9 @@ struct mrc_path_set *mrc_path_set_build(struct mrc_dev *mdev, const struct mrc_d
 
 /* Frees @set after an RCU grace period. Any context; its device may be gone. */
 void mrc_path_set_free(struct mrc_path_set *set);
+
+/* The id of the EV profile that serves @dest. */
+u32 mrc_path_ev_profile(struct mrc_dev *mdev, const struct mrc_dest *dest);
 
 /* Without any state, picks by @hash an allowed path to @remote on @plane. */
 bool mrc_path_find(struct mrc_dev *mdev, const struct in6_addr *remote, u8 plane, u32 hash,

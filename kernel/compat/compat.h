@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What older kernels lack. Kbuild includes this first in every file, and sets
+ * the MRC_HAVE_* flags by looking at the kernel's headers.
+ */
+#ifndef _MRC_COMPAT_COMPAT_H
+#define _MRC_COMPAT_COMPAT_H
+
+#ifndef MRC_HAVE_EVENTFD_SIGNAL_ONE
+#include <linux/eventfd.h>
+#define eventfd_signal(ctx)	eventfd_signal(ctx, 1)
+#endif
+
+#ifndef MRC_HAVE_GENL_INFO_DUMP
+/* The stand-in has only the attributes. */
+#define genl_info_dump(cb)	genl_dumpit_info(cb)
+#endif
+
+#ifndef MRC_HAVE_GENL_SPLIT_OPS
+#define genl_split_ops		genl_ops
+#endif
+
+#ifdef MRC_HAVE_NETDEV_LLTX
+#define mrc_netdev_set_lltx(dev)	((dev)->lltx = true)
+#else
+#define mrc_netdev_set_lltx(dev)	((dev)->features |= NETIF_F_LLTX)
+#endif
+
+#ifdef MRC_HAVE_NETDEV_NETNS_LOCAL
+#define mrc_netdev_set_netns_local(dev)	((dev)->netns_local = true)
+#else
+#define mrc_netdev_set_netns_local(dev)	((dev)->features |= NETIF_F_NETNS_LOCAL)
+#endif
+
+#ifdef MRC_HAVE_CONST_POLICY_RANGE
+#define __mrc_policy_range	const
+#else
+#define __mrc_policy_range
+#endif
+
+#endif /* _MRC_COMPAT_COMPAT_H */

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The mrc device.
+ *
+ * All of its configuration changes under RTNL and is read under RCU. Objects are
+ * replaced rather than edited, so a reader sees each one whole.
+ */
+#ifndef _MRC_FABRIC_DEV_H
+#define _MRC_FABRIC_DEV_H
+
+#include <linux/mrc_netlink.h>
+#include <linux/netdevice.h>
+#include <linux/rhashtable-types.h>
+#include <linux/rtnetlink.h>
+#include <linux/xarray.h>
+
+#include "fabric/fabric.h"
+#include "fabric/stats.h"
+
+#define MRC_CLASS_COUNT		(MRC_CLASS_CONTROL + 1)
+#define MRC_PREFIX_LEN_MAX	128
+#define MRC_MAPPED_PREFIX_LEN	96
+
+struct mrc_plane;
+
+enum mrc_profile_kind {
+	MRC_PROFILE_EV,
+	MRC_PROFILE_CC,
+	MRC_PROFILE_KINDS
+};
+
+/**
+ * struct mrc_settings - what an operator sets on a device
+ * @rcu: for freeing
+ * @locator: the outer destinations that are accepted
+ * @udp_port: the destination port, both ways
+ * @locator_len: the length of @locator
+ * @dscp: the DSCP of each &enum mrc_class
+ * @dscp_trimmed: marks a packet that the fabric trimmed
+ * @dscp_trimmed_last_hop: marks one that the last switch trimmed
+ */
+struct mrc_settings {
+	struct rcu_head rcu;
+	struct in6_addr locator;
+	__be16 udp_port;
+	u8 locator_len;
+	u8 dscp[MRC_CLASS_COUNT];
+	u8 dscp_trimmed;
+	u8 dscp_trimmed_last_hop;
+};
+
+/**
+ * struct mrc_route_table - routes, by longest prefix
+ * @hash: finds a route by prefix and length
+ * @list: the same routes, numbered for dumps
+ * @lengths: a bit for each prefix length in use
+ * @users: how many routes have each length
+ */
+struct mrc_route_table {
+	struct rhashtable hash;
+	struct xarray list;
+	DECLARE_BITMAP(lengths, MRC_PREFIX_LEN_MAX + 1);
+	u32 users[MRC_PREFIX_LEN_MAX + 1];
+};
+
+/**
+ * struct mrc_denial_table - the controllers' denials
+ * @list: in order of id
+ * @count: its length
+ * @last_id: the id given last
+ * @planes: a bit for each plane that is denied outright
+ */
+struct mrc_denial_table {
+	struct list_head list;
+	u32 count;
+	u32 last_id;
+	u8 planes;
+};
+
+/**
+ * struct mrc_prober - the probes in flight
+ * @lock: guards all of this, and the batches
+ * @ids: the unanswered probes, by id
+ * @batches: the unreported batches
+ * @count: the probes in @batches
+ * @next_id: where the search for an id starts
+ * @paid_until: when the probes sent so far would end, at the highest rate
+ */
+struct mrc_prober {
+	spinlock_t lock;
+	struct xarray ids;
+	struct list_head batches;
+	u32 count;
+	u32 next_id;
+	ktime_t paid_until;
+};
+
+/**
+ * struct mrc_dev - the private part of an mrc net_device
+ * @dev: that device
+ * @transport: what &mrc_fabric_ops.attach returned
+ * @stats: its counters
+ * @settings: its settings
+ * @planes: its planes, by index
+ * @seg6_dst: tells the kernel's SRv6 encapsulation which device is asking
+ * @seed: makes its choice of paths differ from other hosts'
+ * @dead: it is being deleted
+ * @node: in its namespace's list
+ * @routes: its routes
+ * @profiles: its profiles of each kind, by id
+ * @profile_count: how many there are of each kind
+ * @srv6_profiles: how many of them encapsulate
+ * @denials: its denials
+ * @prober: its probes
+ * @address_work: follows a change of address; holds a reference to @dev
+ * @loopback_queue: packets for this host
+ * @loopback_napi: delivers them
+ */
+struct mrc_dev {
+	struct net_device *dev;
+	void *transport;
+	struct mrc_stats __percpu *stats;
+	struct mrc_settings __rcu *settings;
+	struct mrc_plane __rcu *planes[MRC_MAX_PLANES];
+	struct metadata_dst *seg6_dst;
+	u32 seed;
+	bool dead;
+
+	struct list_head node;
+	struct mrc_route_table routes;
+	struct xarray profiles[MRC_PROFILE_KINDS];
+	u32 profile_count[MRC_PROFILE_KINDS];
+	u32 srv6_profiles;
+	struct mrc_denial_table denials;
+	struct mrc_prober prober;
+	struct work_struct address_work;
+	struct sk_buff_head loopback_queue;
+	struct napi_struct loopback_napi;
+};
+
+extern const struct mrc_fabric_ops *mrc_upcalls;
+
+int mrc_dev_register(void);
+void mrc_dev_unregister(void);
+
+/* The devices of a namespace, linked by &mrc_dev.node. */
+struct list_head *mrc_dev_list(const struct net *net);
+
+/* Returns 1 if that changed anything, 0 if not, or an error. */
+int mrc_dev_set(struct mrc_dev *mdev, const struct mrc_settings *settings,
+		struct netlink_ext_ack *extack);
+
+/* Follows a change of configuration that may alter paths. */
+void mrc_dev_reconfigure(struct mrc_dev *mdev);
+
+#endif /* _MRC_FABRIC_DEV_H */

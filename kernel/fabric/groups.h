@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The multicast groups in which planes hear solicitations for our addresses. */
+#ifndef _MRC_FABRIC_GROUPS_H
+#define _MRC_FABRIC_GROUPS_H
+
+#include "fabric/plane.h"
+
+int mrc_groups_register(void);
+void mrc_groups_unregister(void);
+void mrc_groups_init(struct mrc_dev *mdev);
+
+/* Soon, brings all planes up to date and announces the addresses. Any context. */
+void mrc_groups_refresh(struct mrc_dev *mdev);
+
+/* These need RTNL. */
+void mrc_groups_sync(struct mrc_plane *plane);
+void mrc_groups_leave(struct mrc_plane *plane);
+
+#endif /* _MRC_FABRIC_GROUPS_H */

@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Makes the paths to a peer from its route and EV profile.
+ *
+ * On each plane a profile offers a number of "ways": the combinations of its
+ * uplinks, the source ports of ECMP, or the entries of its list. A peer walks
+ * through them from a start of its own, and takes the first that are allowed.
+ * So peers spread over the fabric, and a denial displaces only what it covers.
+ */
+
+#include <linux/jhash.h>
+#include <linux/unaligned.h>
+#include <net/ipv6.h>
+
+#include "fabric/address.h"
+#include "fabric/denial.h"
+#include "fabric/encap.h"
+#include "fabric/plane.h"
+#include "fabric/route.h"
+#include "proto/wire.h"
+
+/* The EVs that we choose have a dynamic source port, which holds the plane. */
+#define MRC_EV_PORT_BASE	0xc000U
+#define MRC_EV_PLANE_SHIFT	11
+#define MRC_EV_LABEL_SHIFT	16
+#define MRC_ECMP_WAYS		BIT(MRC_EV_PLANE_SHIFT)
+
+#define MRC_WALK_STRIDE		2654435761U	/* a prime above any number of ways */
+#define MRC_WALK_MAX		1024U		/* ways to try on one plane */
+#define MRC_LOOPBACK_MBPS	100000
+
+/**
+ * struct mrc_walk - the ways to one peer
+ * @mdev: the device
+ * @remote: the peer
+ * @profile: its EV profile
+ * @leaf: its route's leaf
+ * @seed: where it starts
+ * @ways: how many each plane offers; for a list, its whole length
+ * @active: how many paths of each plane to use
+ * @wanted: the same, with spares
+ * @planes: the planes that have ways
+ */
+struct mrc_walk {
+	struct mrc_dev *mdev;
+	const struct in6_addr *remote;
+	const struct mrc_ev_profile *profile;
+	u32 leaf;
+	u32 seed;
+	u32 ways;
+	u32 active;
+	u32 wanted;
+	u8 planes;
+};
+
+static const struct mrc_route mrc_default_route;
+static const struct mrc_path mrc_loopback_path = {
+	.entropy = MRC_EV_PORT_BASE,
+	.variants = 1,
+	.encap = MRC_ENCAP_LOOPBACK,
+};
+
+static const struct mrc_route *mrc_path_route(struct mrc_dev *mdev, const struct in6_addr *remote)
+{
+	return mrc_route_lookup(mdev, remote) ?: &mrc_default_route;
+}
+
+u32 mrc_path_ev_profile(struct mrc_dev *mdev, const struct mrc_dest *dest)
+{
+	return dest->ev_profile ?: mrc_path_route(mdev, &dest->remote)->profiles[MRC_PROFILE_EV];
+}
+
+static u8 mrc_walk_listed_planes(const struct mrc_ev_profile *profile)
+{
+	u8 planes = 0;
+	u32 i;
+
+	for (i = 0; i < profile->entry_count; i++)
+		planes |= BIT(profile->entries[i].plane);
+	return planes;
+}
+
+static bool mrc_walk_init(struct mrc_walk *walk, struct mrc_dev *mdev,
+			  const struct in6_addr *remote, u32 profile_id)
+{
+	const struct mrc_route *route = mrc_path_route(mdev, remote);
+	const struct mrc_ev_profile *profile;
+
+	profile = mrc_ev_profile_get(mdev, profile_id ?: route->profiles[MRC_PROFILE_EV]);
+	if (!profile || (profile->type != MRC_EV_TYPE_ECMP && ipv6_addr_v4mapped(remote)))
+		return false;
+
+	walk->mdev = mdev;
+	walk->remote = remote;
+	walk->profile = profile;
+	walk->leaf = route->leaf;
+	walk->seed = __ipv6_addr_jhash(remote, mdev->seed);
+	walk->planes = mrc_plane_mask(mdev);
+	if (profile->entry_count)
+		walk->planes &= mrc_walk_listed_planes(profile);
+	if (!walk->planes)
+		return false;
+
+	walk->active = max(profile->evs / hweight8(walk->planes), 1U);
+	walk->wanted = walk->active + profile->spares / hweight8(walk->planes);
+	if (profile->entry_count) {
+		walk->ways = profile->entry_count;
+		walk->wanted = profile->entry_count;
+	} else if (profile->type == MRC_EV_TYPE_ECMP) {
+		walk->ways = MRC_ECMP_WAYS;
+	} else {
+		walk->ways = mrc_template_ways(&profile->fields);
+		walk->wanted = min(walk->wanted, walk->ways);
+	}
+	return true;
+}
+
+/* Each plane starts where the last ended, so they differ if there is room. */
+static u32 mrc_walk_way(const struct mrc_walk *walk, u8 plane, u32 step)
+{
+	u64 way = (u64)(plane * walk->wanted + step) * MRC_WALK_STRIDE + walk->seed;
+
+	if (walk->profile->entry_count)
+		return step;
+	return do_div(way, walk->ways);
+}
+
+static void mrc_walk_ecmp(const struct mrc_walk *walk, const struct mrc_ev_entry *entry, u32 way,
+			  struct mrc_path *path)
+{
+	if (entry->has_entropy) {
+		path->entropy = entry->entropy;
+	} else {
+		path->entropy |= way;
+		path->entropy |= jhash_1word(path->entropy, walk->seed) << MRC_EV_LABEL_SHIFT;
+	}
+	if (ipv6_addr_v4mapped(walk->remote))
+		path->entropy = lower_16_bits(path->entropy);
+}
+
+static bool mrc_walk_structured(const struct mrc_walk *walk, const struct mrc_ev_entry *entry,
+				const struct mrc_template_input *input, struct mrc_path *path)
+{
+	u8 bits[sizeof(u32)];
+
+	put_unaligned_be32(entry->entropy, bits);
+	if (!mrc_template_expand(&walk->profile->fields, input, bits))
+		return false;
+	path->entropy = get_unaligned_be32(bits);
+	return true;
+}
+
+static bool mrc_walk_srv6(const struct mrc_walk *walk, const struct mrc_ev_entry *entry,
+			  const struct mrc_template_input *input, struct mrc_path *path)
+{
+	struct in6_addr sids[] = { entry->sids[0], entry->sids[1] };
+
+	if (!mrc_template_expand(&walk->profile->fields, input, (u8 *)sids))
+		return false;
+	path->sid = sids[0];
+	path->segment = sids[1];
+
+	if (entry->has_entropy)
+		path->entropy = entry->entropy;
+	else
+		path->entropy |= input->way << MRC_EV_LABEL_SHIFT;
+	if (!walk->profile->entry_count)
+		path->variants = max(walk->active / walk->ways, 1U);
+	return true;
+}
+
+static bool mrc_walk_plane_is_denied(const struct mrc_walk *walk, u8 index)
+{
+	const struct mrc_plane *plane = mrc_plane_get(walk->mdev, index);
+
+	return !plane || !mrc_plane_config(plane)->enabled ||
+	       (READ_ONCE(walk->mdev->denials.planes) & BIT(index));
+}
+
+/* Makes the path at one step of the walk, if there is one. */
+static bool mrc_walk_path(const struct mrc_walk *walk, u8 plane, u32 step, struct mrc_path *path)
+{
+	const struct mrc_ev_profile *profile = walk->profile;
+	const struct mrc_ev_entry *entry = &profile->pattern;
+	const struct mrc_template_input input = {
+		.peer = walk->remote->s6_addr,
+		.leaf = walk->leaf,
+		.way = mrc_walk_way(walk, plane, step),
+		.plane = plane,
+	};
+	bool fits = true;
+
+	if (profile->entry_count) {
+		entry = &profile->entries[input.way];
+		if (entry->plane != plane)
+			return false;
+	}
+
+	*path = (struct mrc_path) {
+		.entropy = MRC_EV_PORT_BASE | plane << MRC_EV_PLANE_SHIFT,
+		.variants = 1,
+		.plane = plane,
+		.encap = profile->encap,
+	};
+	if (profile->type == MRC_EV_TYPE_SRV6)
+		fits = mrc_walk_srv6(walk, entry, &input, path);
+	else if (profile->type == MRC_EV_TYPE_STRUCTURED)
+		fits = mrc_walk_structured(walk, entry, &input, path);
+	else
+		mrc_walk_ecmp(walk, entry, input.way, path);
+
+	path->denied = mrc_walk_plane_is_denied(walk, plane) ||
+		       mrc_denials_cover(walk->mdev, profile, walk->remote, path);
+	return fits;
+}
+
+bool mrc_path_find(struct mrc_dev *mdev, const struct in6_addr *remote, u8 plane, u32 hash,
+		   struct mrc_path *path)
+{
+	struct mrc_walk walk;
+	u32 i, steps;
+
+	if (mrc_address_is_local(mdev, remote)) {
+		*path = mrc_loopback_path;
+		return true;
+	}
+	if (!mrc_walk_init(&walk, mdev, remote, 0) || mrc_walk_plane_is_denied(&walk, plane))
+		return false;
+
+	steps = min(walk.ways, MRC_WALK_MAX);
+	for (i = 0; i < steps; i++) {
+		if (mrc_walk_path(&walk, plane, (hash % walk.wanted + i) % steps, path) &&
+		    !path->denied)
+			return true;
+	}
+	return false;
+}
+
+/* Appends up to @limit paths from the first @steps, either allowed or denied ones. */
+static u32 mrc_path_set_collect(struct mrc_path_set *set, const struct mrc_walk *walk, u8 plane,
+				u32 steps, u32 limit, bool denied)
+{
+	struct mrc_path path;
+	u32 step, count = 0;
+
+	for (step = 0; step < steps && count < limit && set->count < MRC_MAX_PATHS; step++) {
+		if (mrc_walk_path(walk, plane, step, &path) && path.denied == denied) {
+			set->paths[set->count++] = path;
+			count++;
+		}
+	}
+	return count;
+}
+
+/* Denied paths are kept too, for operators to see, where there is room. */
+static bool mrc_path_set_add_plane(struct mrc_path_set *set, const struct mrc_walk *walk, u8 index)
+{
+	const struct mrc_plane *plane = mrc_plane_get(walk->mdev, index);
+	u32 room = max(MRC_MAX_PATHS / hweight8(walk->planes), walk->wanted);
+	u32 count = 0;
+
+	if (!plane || !(walk->planes & BIT(index)))
+		return false;
+
+	if (!mrc_walk_plane_is_denied(walk, index))
+		count = mrc_path_set_collect(set, walk, index, min(walk->ways, MRC_WALK_MAX),
+					     walk->wanted, false);
+	count += mrc_path_set_collect(set, walk, index, walk->wanted, room - count, true);
+	if (count)
+		set->rate_mbps[index] = mrc_plane_rate_mbps(plane);
+	return count;
+}
+
+static u32 mrc_path_set_mtu(const struct mrc_path_set *set, const struct mrc_walk *walk, u8 planes)
+{
+	u32 mtu = min(mrc_plane_min_mtu(walk->mdev, planes), 0xffffU);
+	u32 i, overhead = 0;
+
+	for (i = 0; i < set->count; i++)
+		overhead = max(overhead, mrc_encap_overhead(&set->paths[i]));
+	overhead += mrc_ip_header_len(walk->remote) + sizeof(struct udphdr) + MRC_ICRC_LEN;
+
+	/* A plane that has shrunk below any use loses its packets, and is retired. */
+	return max(mtu - min(mtu, overhead), MRC_PMTU_MIN + MRC_WRITE_HEADER_MAX);
+}
+
+static void mrc_path_set_loopback(struct mrc_path_set *set)
+{
+	set->loopback = true;
+	set->rate_mbps[0] = MRC_LOOPBACK_MBPS;
+	set->mtu = MRC_PMTU_MAX + MRC_WRITE_HEADER_MAX;
+	set->active = 1;
+	set->min_active = 1;
+	set->paths[set->count++] = mrc_loopback_path;
+}
+
+static bool mrc_path_set_fill(struct mrc_path_set *set, struct mrc_dev *mdev,
+			      const struct mrc_dest *dest)
+{
+	const struct mrc_route *route = mrc_path_route(mdev, &dest->remote);
+	const struct mrc_cc_profile *cc;
+	struct mrc_walk walk;
+	u8 i, planes = 0;
+
+	cc = mrc_cc_profile_get(mdev, dest->cc_profile ?: route->profiles[MRC_PROFILE_CC]);
+	if (!cc)
+		return false;
+	set->cc = cc->nscc;
+
+	if (mrc_address_is_local(mdev, &dest->remote)) {
+		mrc_path_set_loopback(set);
+		return true;
+	}
+	if (!mrc_walk_init(&walk, mdev, &dest->remote, dest->ev_profile))
+		return false;
+
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		if (mrc_path_set_add_plane(set, &walk, i))
+			planes |= BIT(i);
+	}
+	set->mtu = mrc_path_set_mtu(set, &walk, planes);
+	set->active = walk.active;
+	set->min_active = walk.profile->min_active;
+	return set->count;
+}
+
+struct mrc_path_set *mrc_path_set_build(struct mrc_dev *mdev, const struct mrc_dest *dest)
+{
+	struct mrc_path_set *draft, *set = ERR_PTR(-ENETUNREACH);
+	size_t size;
+	bool found;
+
+	draft = kvzalloc(struct_size(draft, paths, MRC_MAX_PATHS), GFP_KERNEL);
+	if (!draft)
+		return ERR_PTR(-ENOMEM);
+
+	rcu_read_lock();
+	found = mrc_path_set_fill(draft, mdev, dest);
+	rcu_read_unlock();
+
+	if (found) {
+		size = struct_size(draft, paths, draft->count);
+		set = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+		if (set)
+			memcpy(set, draft, size);
+	}
+	kvfree(draft);
+	return set ?: ERR_PTR(-ENOMEM);
+}
+
+void mrc_path_set_free(struct mrc_path_set *set)
+{
+	if (set)
+		kvfree_rcu(set, rcu);
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Planes: how interfaces join a device, change and leave. */
+
+#include <linux/ethtool.h>
+#include <linux/if_arp.h>
+#include <net/ipv6.h>
+
+#include "fabric/groups.h"
+#include "fabric/plane.h"
+#include "fabric/resolve.h"
+#include "fabric/rx.h"
+
+/* For a link that does not say how fast it is. */
+#define MRC_PLANE_GUESSED_MBPS	SPEED_10000
+
+const struct mrc_plane_config mrc_plane_defaults = { .enabled = true };
+
+static mrc_plane_observer_t *mrc_plane_observer;	/* under RTNL */
+
+void mrc_plane_observe(mrc_plane_observer_t *observer)
+{
+	rtnl_lock();
+	mrc_plane_observer = observer;
+	rtnl_unlock();
+}
+
+static void mrc_plane_notify(const struct mrc_plane *plane, bool gone)
+{
+	if (mrc_plane_observer)
+		mrc_plane_observer(plane, gone);
+}
+
+/* Carrier is read afresh, because its events can lag by a second. */
+u8 mrc_dev_planes(const struct mrc_dev *mdev)
+{
+	const struct mrc_plane *plane;
+	u8 i, mask = 0;
+
+	if (!netif_running(mdev->dev))
+		return 0;
+
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		plane = mrc_plane_get(mdev, i);
+		if (plane && mrc_plane_config(plane)->enabled && mrc_plane_has_carrier(plane))
+			mask |= BIT(i);
+	}
+	return mask & ~READ_ONCE(mdev->denials.planes);
+}
+
+u8 mrc_plane_mask(const struct mrc_dev *mdev)
+{
+	u8 i, mask = 0;
+
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		if (rcu_access_pointer(mdev->planes[i]))
+			mask |= BIT(i);
+	}
+	return mask;
+}
+
+u8 mrc_plane_pick(u8 mask, u32 choice)
+{
+	for (choice %= hweight8(mask); choice; choice--)
+		mask &= mask - 1;
+	return __ffs(mask);
+}
+
+u32 mrc_plane_min_mtu(const struct mrc_dev *mdev, u8 mask)
+{
+	const struct mrc_plane *plane;
+	u32 mtu = 0;
+	u8 i;
+
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		plane = mrc_plane_get(mdev, i);
+		if (plane && (mask & BIT(i)))
+			mtu = min_not_zero(mtu, READ_ONCE(plane->link->mtu));
+	}
+	return mtu ?: ETH_DATA_LEN;
+}
+
+u32 mrc_plane_rate_mbps(const struct mrc_plane *plane)
+{
+	return mrc_plane_config(plane)->rate_mbps ?: READ_ONCE(plane->link_rate_mbps);
+}
+
+u64 mrc_plane_read(const struct mrc_plane *plane, enum mrc_plane_counter counter)
+{
+	return mrc_stat_read_plane(plane->mdev, plane->index, counter) - plane->base[counter];
+}
+
+struct mrc_plane *mrc_plane_of(const struct net_device *link)
+{
+	if (rcu_access_pointer(link->rx_handler) != mrc_rx_handler)
+		return NULL;
+	return rtnl_dereference(link->rx_handler_data);
+}
+
+/* Returns whether the rate changed. A link without carrier keeps its last one. */
+static bool mrc_plane_read_rate(struct mrc_plane *plane)
+{
+	struct ethtool_link_ksettings settings;
+	u32 rate;
+
+	if (!netif_running(plane->link) || __ethtool_get_link_ksettings(plane->link, &settings))
+		return false;
+
+	rate = settings.base.speed;
+	if (!rate || rate == (u32)SPEED_UNKNOWN || rate == plane->link_rate_mbps)
+		return false;
+	WRITE_ONCE(plane->link_rate_mbps, rate);
+	return true;
+}
+
+static void mrc_plane_changed(struct mrc_plane *plane, bool paths_too)
+{
+	struct mrc_dev *mdev = plane->mdev;
+
+	if (paths_too)
+		mrc_dev_reconfigure(mdev);
+	mrc_resolve_link_changed(plane);
+	mrc_upcalls->carrier(mdev);
+	mrc_plane_notify(plane, false);
+}
+
+static int mrc_plane_check_master(struct net_device *link, struct netlink_ext_ack *extack)
+{
+	if (netif_is_bond_slave(link))
+		NL_SET_ERR_MSG(extack, "the interface already belongs to a bond");
+	else if (netif_is_bridge_port(link))
+		NL_SET_ERR_MSG(extack, "the interface already belongs to a bridge");
+	else if (mrc_plane_of(link))
+		NL_SET_ERR_MSG(extack, "the interface is already a plane");
+	else if (netdev_master_upper_dev_get(link))
+		NL_SET_ERR_MSG(extack, "the interface already has a master");
+	else if (netdev_is_rx_handler_busy(link))
+		NL_SET_ERR_MSG(extack,
+			       "a macvlan, ipvlan or the like already receives on the interface");
+	else
+		return 0;
+	return -EBUSY;
+}
+
+static int mrc_plane_check_link(struct net_device *link, struct netlink_ext_ack *extack)
+{
+	if (link->type != ARPHRD_ETHER || link->addr_len != ETH_ALEN) {
+		NL_SET_ERR_MSG(extack, "a plane must be an Ethernet interface");
+		return -EINVAL;
+	}
+	if (link->mtu < IPV6_MIN_MTU) {
+		NL_SET_ERR_MSG(extack, "a plane needs an MTU of at least 1280");
+		return -EINVAL;
+	}
+	return mrc_plane_check_master(link, extack);
+}
+
+static int mrc_plane_choose_index(struct mrc_dev *mdev, int index, struct netlink_ext_ack *extack)
+{
+	u8 mask = mrc_plane_mask(mdev);
+
+	if (index == MRC_PLANE_ANY)
+		index = ffz(mask);
+
+	if (index >= MRC_MAX_PLANES) {
+		NL_SET_ERR_MSG(extack, "a device has at most 8 planes");
+		return -ENOSPC;
+	}
+	return index;
+}
+
+static void mrc_plane_free(struct mrc_plane *plane)
+{
+	kfree(rcu_access_pointer(plane->config));
+	kfree(plane);
+}
+
+static struct mrc_plane *mrc_plane_alloc(struct mrc_dev *mdev, struct net_device *link, u8 index,
+					 const struct mrc_plane_config *config)
+{
+	struct mrc_plane *plane = kzalloc(sizeof(*plane), GFP_KERNEL_ACCOUNT);
+	struct mrc_plane_config *copy = kmemdup(config, sizeof(*config), GFP_KERNEL_ACCOUNT);
+	unsigned int i;
+
+	if (!plane || !copy) {
+		kfree(plane);
+		kfree(copy);
+		return NULL;
+	}
+
+	RCU_INIT_POINTER(plane->config, copy);
+	plane->mdev = mdev;
+	plane->link = link;
+	plane->index = index;
+	plane->link_rate_mbps = MRC_PLANE_GUESSED_MBPS;
+	INIT_LIST_HEAD(&plane->groups);
+	for (i = 0; i < MRC_PLANE_COUNTER_COUNT; i++)
+		plane->base[i] = mrc_stat_read_plane(mdev, index, i);
+	mrc_plane_read_rate(plane);
+	return plane;
+}
+
+/* @index is free, or %MRC_PLANE_ANY. */
+int mrc_plane_add(struct mrc_dev *mdev, struct net_device *link, int index,
+		  const struct mrc_plane_config *config, struct netlink_ext_ack *extack)
+{
+	struct mrc_plane *plane;
+	int err;
+
+	err = mrc_plane_check_link(link, extack);
+	if (err)
+		return err;
+	index = mrc_plane_choose_index(mdev, index, extack);
+	if (index < 0)
+		return index;
+	plane = mrc_plane_alloc(mdev, link, index, config);
+	if (!plane)
+		return -ENOMEM;
+
+	err = netdev_master_upper_dev_link(link, mdev->dev, NULL, NULL, extack);
+	if (err)
+		goto err_free;
+	err = netdev_rx_handler_register(link, mrc_rx_handler, plane);
+	if (err)
+		goto err_unlink;
+
+	rcu_assign_pointer(mdev->planes[index], plane);
+	mrc_groups_sync(plane);
+	mrc_plane_changed(plane, true);
+	return 0;
+
+err_unlink:
+	netdev_upper_dev_unlink(link, mdev->dev);
+err_free:
+	mrc_plane_free(plane);
+	return err;
+}
+
+int mrc_plane_set(struct mrc_plane *plane, const struct mrc_plane_config *config)
+{
+	struct mrc_plane_config *old = rtnl_dereference(plane->config), *new;
+
+	if (ipv6_addr_equal(&old->gateway, &config->gateway) &&
+	    old->rate_mbps == config->rate_mbps && old->enabled == config->enabled)
+		return 0;
+
+	new = kmemdup(config, sizeof(*new), GFP_KERNEL_ACCOUNT);
+	if (!new)
+		return -ENOMEM;
+	rcu_assign_pointer(plane->config, new);
+	kfree_rcu(old, rcu);
+	mrc_plane_changed(plane, true);
+	return 0;
+}
+
+void mrc_plane_del(struct mrc_plane *plane)
+{
+	struct mrc_dev *mdev = plane->mdev;
+
+	mrc_plane_notify(plane, true);
+	RCU_INIT_POINTER(mdev->planes[plane->index], NULL);
+	if (!mdev->dead)
+		mrc_upcalls->carrier(mdev);
+
+	/* This waits for a grace period, and so for senders as well. */
+	netdev_rx_handler_unregister(plane->link);
+	mrc_groups_leave(plane);
+	netdev_upper_dev_unlink(plane->link, mdev->dev);
+	mrc_plane_free(plane);
+	mrc_dev_reconfigure(mdev);
+}
+
+void mrc_plane_del_all(struct mrc_dev *mdev)
+{
+	u8 i;
+
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		if (mrc_plane_get(mdev, i))
+			mrc_plane_del(mrc_plane_get(mdev, i));
+	}
+}
+
+static int mrc_plane_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct mrc_plane *plane = mrc_plane_of(netdev_notifier_info_to_dev(info));
+
+	if (!plane)
+		return NOTIFY_DONE;
+
+	switch (event) {
+	case NETDEV_UP:
+	case NETDEV_DOWN:
+	case NETDEV_CHANGE:
+	case NETDEV_CHANGEADDR:
+	case NETDEV_CHANGENAME:
+		mrc_plane_changed(plane, mrc_plane_read_rate(plane));
+		break;
+	case NETDEV_CHANGEMTU:
+		mrc_groups_sync(plane);
+		mrc_plane_changed(plane, true);
+		break;
+	case NETDEV_UNREGISTER:
+		mrc_plane_del(plane);
+		break;
+	case NETDEV_PRE_TYPE_CHANGE:
+		return NOTIFY_BAD;
+	}
+	return NOTIFY_DONE;
+}
+
+/* After IPv6's notifier, which makes and destroys the state that groups need. */
+static struct notifier_block mrc_plane_notifier = {
+	.notifier_call = mrc_plane_event,
+	.priority = -1,
+};
+
+int mrc_plane_register(void)
+{
+	return register_netdevice_notifier(&mrc_plane_notifier);
+}
+
+void mrc_plane_unregister(void)
+{
+	unregister_netdevice_notifier(&mrc_plane_notifier);
+}

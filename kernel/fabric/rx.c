@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The way in: takes what is for the fabric address off each plane.
+ *
+ * The normal input path will not do. It discards trimmed packets and trim NACKs,
+ * whose lengths disagree, and decapsulation forgets the outer DSCP and ECN.
+ */
+
+#include <linux/if_vlan.h>
+#include <linux/udp.h>
+#include <linux/unaligned.h>
+#include <net/dsfield.h>
+#include <net/inet_ecn.h>
+#include <net/ip.h>
+
+#include "fabric/address.h"
+#include "fabric/crc.h"
+#include "fabric/encap.h"
+#include "fabric/ip.h"
+#include "fabric/plane.h"
+#include "fabric/probe.h"
+#include "fabric/resolve.h"
+#include "fabric/rx.h"
+#include "proto/wire.h"
+
+/**
+ * struct mrc_ip_info - what an IP header of either version says
+ * @source: the source
+ * @destination: the destination
+ * @start: its offset in the skb
+ * @payload: the offset after it
+ * @end: the offset at which it says that the packet ends
+ * @label: the low 16 bits of the flow label
+ * @tclass: the DSCP and ECN
+ * @protocol: what follows, or %IPPROTO_NONE if it cannot be MRC
+ */
+struct mrc_ip_info {
+	struct in6_addr source;
+	struct in6_addr destination;
+	u32 start;
+	u32 payload;
+	u32 end;
+	u16 label;
+	u8 tclass;
+	u8 protocol;
+};
+
+static bool mrc_rx_parse_ipv4(struct sk_buff *skb, u32 start, struct mrc_ip_info *info)
+{
+	const struct iphdr *ip;
+
+	if (!pskb_may_pull(skb, start + sizeof(*ip)))
+		return false;
+	ip = (const struct iphdr *)(skb->data + start);
+
+	ipv6_addr_set_v4mapped(ip->saddr, &info->source);
+	ipv6_addr_set_v4mapped(ip->daddr, &info->destination);
+	info->start = start;
+	info->payload = start + sizeof(*ip);
+	info->end = start + ntohs(ip->tot_len);
+	info->label = 0;
+	info->tclass = ip->tos;
+	info->protocol = ip->protocol;
+	if (ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) || ip_fast_csum(ip, sizeof(*ip) / 4))
+		info->protocol = IPPROTO_NONE;
+	return ip->version == 4;
+}
+
+static bool mrc_rx_parse_ipv6(struct sk_buff *skb, u32 start, struct mrc_ip_info *info)
+{
+	const struct ipv6hdr *ip;
+
+	if (!pskb_may_pull(skb, start + sizeof(*ip)))
+		return false;
+	ip = (const struct ipv6hdr *)(skb->data + start);
+
+	info->source = ip->saddr;
+	info->destination = ip->daddr;
+	info->start = start;
+	info->payload = start + sizeof(*ip);
+	info->end = info->payload + ntohs(ip->payload_len);
+	info->label = get_unaligned_be16(ip->flow_lbl + 1);
+	info->tclass = ipv6_get_dsfield(ip);
+	info->protocol = ip->nexthdr;
+
+	/* Mapped addresses stand for IPv4 here, so they must not come off the wire. */
+	return ip->version == 6 && !ipv6_addr_v4mapped(&ip->saddr) &&
+	       !ipv6_addr_v4mapped(&ip->daddr);
+}
+
+/* If the packet is encapsulated for us, replaces @info with the inner header's,
+ * but for what switches change on the way, which only the outer one has.
+ */
+static bool mrc_rx_parse_inner(struct mrc_dev *mdev, struct sk_buff *skb, struct mrc_ip_info *info,
+			       u8 *inner_tclass)
+{
+	const struct mrc_settings *settings = rcu_dereference(mdev->settings);
+	struct mrc_ip_info inner;
+	u8 version;
+	u32 start;
+
+	start = mrc_encap_parse(skb, &version);
+	if (!start)
+		return false;
+	if (!(version == 4 ? mrc_rx_parse_ipv4(skb, start, &inner) :
+			     mrc_rx_parse_ipv6(skb, start, &inner)) ||
+	    !mrc_address_is_local(mdev, &inner.destination))
+		return false;
+	if (!ipv6_prefix_equal(&settings->locator, &info->destination, settings->locator_len) &&
+	    !mrc_address_is_local(mdev, &info->destination))
+		return false;
+
+	*inner_tclass = inner.tclass;
+	inner.tclass = info->tclass;
+	inner.end = min(inner.end, info->end);
+	*info = inner;
+	return true;
+}
+
+static enum mrc_trim mrc_rx_trim(const struct mrc_settings *settings, u8 dscp)
+{
+	if (dscp == settings->dscp_trimmed)
+		return MRC_TRIM_FABRIC;
+	return dscp == settings->dscp_trimmed_last_hop ? MRC_TRIM_LAST_HOP : MRC_TRIM_NONE;
+}
+
+/* The bytes from BTH to pad, or less than a BTH if the packet is too short. */
+static int mrc_rx_len(const struct sk_buff *skb, const struct mrc_ip_info *ip, enum mrc_trim trim)
+{
+	int bth = ip->payload + sizeof(struct udphdr);
+
+	if (trim != MRC_TRIM_NONE)
+		return (int)min(ip->end, skb->len) - bth;
+	return ip->end <= skb->len ? (int)ip->end - bth - MRC_ICRC_LEN : 0;
+}
+
+/* @skb starts at the IP header. */
+static bool mrc_rx_icrc_is_good(struct sk_buff *skb, const struct mrc_ip_info *ip)
+{
+	u32 len = ip->end - ip->start - MRC_ICRC_LEN;
+	u8 expected[MRC_ICRC_LEN], found[MRC_ICRC_LEN];
+
+	mrc_crc_skb(skb, ip->payload - ip->start, len, expected);
+	return !skb_copy_bits(skb, len, found, sizeof(found)) &&
+	       !memcmp(expected, found, sizeof(found));
+}
+
+static void mrc_rx_packet(struct mrc_plane *plane, struct sk_buff *skb,
+			  const struct mrc_ip_info *ip, u8 inner_tclass)
+{
+	const struct udphdr *udp = (const struct udphdr *)(skb->data + ip->payload);
+	u32 bth = ip->payload + sizeof(*udp);
+	struct mrc_dev *mdev = plane->mdev;
+	struct mrc_rx rx = {
+		.local = ip->destination,
+		.remote = ip->source,
+		.entropy = (u32)ip->label << 16 | ntohs(udp->source),
+		.udp_len = ntohs(udp->len),
+		.plane = plane->index,
+		.congested = INET_ECN_is_ce(ip->tclass) || INET_ECN_is_ce(inner_tclass),
+		.trim = mrc_rx_trim(rcu_dereference(mdev->settings), ip->tclass >> 2),
+	};
+	int len = mrc_rx_len(skb, ip, rx.trim);
+
+	if (len < MRC_BTH_LEN)
+		return mrc_packet_drop(mdev, skb, MRC_DROP_TRUNCATED);
+	if (!mrc_address_is_unicast(&rx.remote))
+		return mrc_packet_drop(mdev, skb, MRC_DROP_BAD_HEADER);
+	if (!pskb_may_pull(skb, bth + min(len, MRC_HEADER_MAX)))
+		return mrc_packet_drop(mdev, skb, MRC_DROP_NO_MEMORY);
+
+	__skb_pull(skb, ip->start);
+	if (rx.trim == MRC_TRIM_NONE && !mrc_rx_icrc_is_good(skb, ip))
+		return mrc_packet_drop(mdev, skb, MRC_DROP_BAD_ICRC);
+	__skb_pull(skb, bth - ip->start);
+
+	rx.len = len;
+	skb->ip_summed = CHECKSUM_UNNECESSARY;
+	skb_dst_drop(skb);
+	nf_reset_ct(skb);
+	if (!mrc_probe_receive(mdev, skb, &rx))
+		mrc_upcalls->receive(mdev, skb, &rx);
+}
+
+static bool mrc_rx_is_mrc(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_ip_info *ip)
+{
+	return ip->protocol == IPPROTO_UDP &&
+	       pskb_may_pull(skb, ip->payload + sizeof(struct udphdr)) &&
+	       ((const struct udphdr *)(skb->data + ip->payload))->dest ==
+	       rcu_dereference(mdev->settings)->udp_port;
+}
+
+static rx_handler_result_t mrc_rx_ip(struct mrc_plane *plane, struct sk_buff *skb)
+{
+	bool ipv6 = skb->protocol == htons(ETH_P_IPV6);
+	struct mrc_dev *mdev = plane->mdev;
+	struct mrc_ip_info ip;
+	u8 inner_tclass = 0;
+
+	if (!(ipv6 ? mrc_rx_parse_ipv6(skb, 0, &ip) : mrc_rx_parse_ipv4(skb, 0, &ip)))
+		return RX_HANDLER_PASS;
+	if (ipv6 && ip.protocol == IPPROTO_ICMPV6 && mrc_resolve_is_nd(skb))
+		return mrc_resolve_receive_nd(plane, skb);
+	if (skb->pkt_type != PACKET_HOST)
+		return RX_HANDLER_PASS;
+	if (!(ipv6 && mrc_rx_parse_inner(mdev, skb, &ip, &inner_tclass)) &&
+	    !mrc_address_is_local(mdev, &ip.destination))
+		return RX_HANDLER_PASS;
+
+	mrc_plane_count(plane, MRC_PLANE_RX_PACKETS, 1);
+	mrc_plane_count(plane, MRC_PLANE_RX_BYTES, skb->len);
+	__vlan_hwaccel_clear_tag(skb);
+
+	if (!mrc_rx_is_mrc(mdev, skb, &ip))
+		return mrc_ip_receive(mdev, skb, ip.start, ipv6_addr_v4mapped(&ip.destination) ?
+				      htons(ETH_P_IP) : htons(ETH_P_IPV6));
+
+	mrc_rx_packet(plane, skb, &ip, inner_tclass);
+	return RX_HANDLER_CONSUMED;
+}
+
+rx_handler_result_t mrc_rx_handler(struct sk_buff **pskb)
+{
+	struct sk_buff *skb = *pskb;
+	struct mrc_plane *plane = rcu_dereference(skb->dev->rx_handler_data);
+
+	if (skb->protocol != htons(ETH_P_IPV6) && skb->protocol != htons(ETH_P_IP) &&
+	    skb->protocol != htons(ETH_P_ARP))
+		return RX_HANDLER_PASS;
+	if (skb->pkt_type > PACKET_MULTICAST || !netif_running(plane->mdev->dev) ||
+	    (skb_vlan_tag_present(skb) && skb_vlan_tag_get_id(skb)))
+		return RX_HANDLER_PASS;
+
+	skb = skb_share_check(skb, GFP_ATOMIC);
+	if (!skb)
+		return RX_HANDLER_CONSUMED;
+	*pskb = skb;
+
+	if (skb->protocol == htons(ETH_P_ARP))
+		return mrc_resolve_receive_arp(plane, skb);
+	return mrc_rx_ip(plane, skb);
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The way out: from a BTH to a plane's neighbour, with no route lookup or copy. */
+
+#include <linux/hash.h>
+#include <linux/pkt_sched.h>
+#include <linux/udp.h>
+#include <net/inet_ecn.h>
+#include <net/ip.h>
+
+#include "fabric/crc.h"
+#include "fabric/encap.h"
+#include "fabric/loopback.h"
+#include "fabric/plane.h"
+#include "fabric/resolve.h"
+#include "fabric/tx.h"
+#include "proto/wire.h"
+
+#define MRC_HOP_LIMIT	64
+#define MRC_TRAILER_MAX	(3 + MRC_ICRC_LEN)
+#define MRC_HEADROOM	(MRC_LINK_HEADROOM + MRC_ENCAP_MAX + sizeof(struct ipv6hdr) + \
+			 sizeof(struct udphdr))
+
+/* The spare room lets a receiver behind a veth make the headers linear in place. */
+struct sk_buff *mrc_packet_alloc(unsigned int len)
+{
+	struct sk_buff *skb;
+
+	len = max_t(unsigned int, len + MRC_TRAILER_MAX, MRC_HEADER_MAX);
+	skb = alloc_skb(MRC_HEADROOM + len, GFP_ATOMIC | __GFP_NOWARN);
+	if (skb)
+		skb_reserve(skb, MRC_HEADROOM);
+	return skb;
+}
+
+/* Appends the pad and room for the iCRC, and returns the latter. */
+static u8 *mrc_tx_add_trailer(struct sk_buff *skb)
+{
+	unsigned int pad = mrc_wire_pad(skb->len), len = pad + MRC_ICRC_LEN;
+	unsigned int frag = skb_shinfo(skb)->nr_frags;
+	struct page *page;
+	u8 *trailer;
+
+	if (skb_tailroom(skb) >= len)
+		return skb_put_zero(skb, len) + pad;
+
+	trailer = frag < MAX_SKB_FRAGS ? netdev_alloc_frag(MRC_TRAILER_MAX) : NULL;
+	if (!trailer)
+		return NULL;
+
+	memset(trailer, 0, MRC_TRAILER_MAX);
+	page = virt_to_head_page(trailer);
+	skb_add_rx_frag(skb, frag, page, trailer - (u8 *)page_address(page), len, SMP_CACHE_BYTES);
+	return trailer + pad;
+}
+
+static void mrc_tx_push_udp(struct sk_buff *skb, const struct mrc_tx *tx, __be16 port)
+{
+	struct udphdr *udp = skb_push(skb, sizeof(*udp));
+
+	udp->source = htons(lower_16_bits(tx->entropy));
+	udp->dest = port;
+	udp->len = htons(tx->udp_len ?: skb->len);
+	udp->check = 0;
+	skb_reset_transport_header(skb);
+}
+
+static void mrc_tx_push_ipv4(struct sk_buff *skb, const struct mrc_tx *tx, u8 tclass)
+{
+	struct iphdr *ip = skb_push(skb, sizeof(*ip));
+
+	*ip = (struct iphdr) {
+		.version = 4,
+		.ihl = sizeof(*ip) / 4,
+		.tos = tclass,
+		.tot_len = htons(skb->len),
+		.frag_off = htons(IP_DF),
+		.ttl = MRC_HOP_LIMIT,
+		.protocol = IPPROTO_UDP,
+	};
+	ip->saddr = tx->dest->local.s6_addr32[3];
+	ip->daddr = tx->dest->remote.s6_addr32[3];
+	ip_send_check(ip);
+	skb->protocol = htons(ETH_P_IP);
+}
+
+static void mrc_tx_push_ipv6(struct sk_buff *skb, const struct mrc_tx *tx, u8 tclass)
+{
+	struct ipv6hdr *ip = skb_push(skb, sizeof(*ip));
+
+	ip6_flow_hdr(ip, tclass, htonl(upper_16_bits(tx->entropy)));
+	ip->payload_len = htons(skb->len - sizeof(*ip));
+	ip->nexthdr = IPPROTO_UDP;
+	ip->hop_limit = MRC_HOP_LIMIT;
+	ip->saddr = tx->dest->local;
+	ip->daddr = tx->dest->remote;
+	skb->protocol = htons(ETH_P_IPV6);
+}
+
+/* Returns 0, or an error with the reason to drop the packet. */
+static int mrc_tx_prepare(struct mrc_plane *plane, struct sk_buff *skb,
+			  const struct mrc_path *path, enum mrc_drop_reason *reason)
+{
+	if (!mrc_plane_has_carrier(plane) || !netif_running(plane->mdev->dev)) {
+		*reason = MRC_DROP_PLANE_DOWN;
+		return -ENETDOWN;
+	}
+	if (skb->len + mrc_encap_overhead(path) > min(READ_ONCE(plane->link->mtu), 0xffffU)) {
+		*reason = MRC_DROP_TOO_BIG;
+		return -EMSGSIZE;
+	}
+
+	*reason = MRC_DROP_NO_MEMORY;
+	if (path->encap != MRC_ENCAP_NONE && mrc_encap_push(plane->mdev, skb, path))
+		return -ENOBUFS;
+	if (skb_cow_head(skb, LL_RESERVED_SPACE(plane->link)))
+		return -ENOBUFS;
+	return 0;
+}
+
+int mrc_tx_ip(struct mrc_dev *mdev, struct sk_buff *skb, const struct in6_addr *remote,
+	      const struct mrc_path *path)
+{
+	struct mrc_plane *plane = rcu_dereference(mdev->planes[path->plane]);
+	enum mrc_drop_reason reason;
+	unsigned int len;
+	int err;
+
+	if (!plane) {
+		mrc_packet_drop(mdev, skb, MRC_DROP_PLANE_DOWN);
+		return -ENODEV;
+	}
+
+	err = mrc_tx_prepare(plane, skb, path, &reason);
+	len = skb->len;
+	if (err)
+		mrc_packet_drop(mdev, skb, reason);
+	else
+		err = mrc_resolve_output(plane, skb, remote);
+
+	if (err) {
+		mrc_plane_count(plane, MRC_PLANE_TX_DROPPED, 1);
+		return err;
+	}
+	mrc_plane_count(plane, MRC_PLANE_TX_PACKETS, 1);
+	mrc_plane_count(plane, MRC_PLANE_TX_BYTES, len);
+	return 0;
+}
+
+int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx, u8 tclass)
+{
+	const struct in6_addr *remote = &tx->dest->remote;
+	u8 *icrc = mrc_tx_add_trailer(skb);
+
+	if (!icrc) {
+		mrc_packet_drop(mdev, skb, MRC_DROP_NO_MEMORY);
+		return -ENOBUFS;
+	}
+	if (tx->path->encap == MRC_ENCAP_LOOPBACK)
+		return mrc_loopback_send(mdev, skb, tx);
+
+	mrc_tx_push_udp(skb, tx, rcu_dereference(mdev->settings)->udp_port);
+	if (ipv6_addr_v4mapped(remote))
+		mrc_tx_push_ipv4(skb, tx, tclass);
+	else
+		mrc_tx_push_ipv6(skb, tx, tclass);
+	skb_reset_network_header(skb);
+	mrc_crc_skb(skb, mrc_ip_header_len(remote), skb->len - MRC_ICRC_LEN, icrc);
+
+	/* Spares the plane from dissecting the packet to choose a queue. */
+	skb_set_hash(skb, hash_32(tx->entropy, 32) ?: 1, PKT_HASH_TYPE_L4);
+	return mrc_tx_ip(mdev, skb, remote, tx->path);
+}
+
+int mrc_packet_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx)
+{
+	u8 tclass = rcu_dereference(mdev->settings)->dscp[tx->class] << 2;
+
+	if (tx->class == MRC_CLASS_CONTROL)
+		skb->priority = TC_PRIO_CONTROL;
+	else
+		tclass |= INET_ECN_ECT_0;
+	return mrc_tx_packet(mdev, skb, tx, tclass);
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Connections. */
+
+#include <linux/cred.h>
+#include <net/sock.h>
+
+#include "netlink/handlers.h"
+#include "transport/inspect.h"
+
+/**
+ * struct mrc_nl_conn - a queue pair, as one reader may see it
+ * @info: the queue pair
+ * @uid: its owner, in the reader's namespace
+ * @trusted: the reader may know the numbers that would let it forge packets
+ */
+struct mrc_nl_conn {
+	struct mrc_qp_info info;
+	uid_t uid;
+	bool trusted;
+};
+
+static const u8 mrc_nl_conn_types[] = {
+	[MRC_SERVICE_STREAM]	= MRC_CONN_TYPE_STREAM,
+	[MRC_SERVICE_RDM]	= MRC_CONN_TYPE_RDM,
+};
+
+static const u8 mrc_nl_conn_states[] = {
+	[MRC_QP_IDLE]		= MRC_CONN_STATE_IDLE,
+	[MRC_QP_CONNECTING]	= MRC_CONN_STATE_CONNECTING,
+	[MRC_QP_READY]		= MRC_CONN_STATE_READY,
+	[MRC_QP_FAILED]		= MRC_CONN_STATE_FAILED,
+};
+
+static int mrc_nl_conn_put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, MRC_A_CONN_PAD);
+}
+
+static bool mrc_nl_conn_fill_identity(struct sk_buff *skb, const struct mrc_nl_conn *conn)
+{
+	const struct mrc_qp_info *info = &conn->info;
+
+	if (conn->trusted && (nla_put_u32(skb, MRC_A_CONN_LOCAL_QPN, info->local.qpn) ||
+			      nla_put_u32(skb, MRC_A_CONN_PEER_QPN, info->remote.qpn)))
+		return false;
+
+	return !(nla_put_u32(skb, MRC_A_CONN_IFINDEX, info->ifindex) ||
+		 nla_put_u8(skb, MRC_A_CONN_TYPE, mrc_nl_conn_types[info->service]) ||
+		 nla_put_u8(skb, MRC_A_CONN_STATE, mrc_nl_conn_states[info->state]) ||
+		 (info->error && nla_put_u32(skb, MRC_A_CONN_ERROR, abs(info->error))) ||
+		 nla_put_in6_addr(skb, MRC_A_CONN_LOCAL, &info->local.addr) ||
+		 nla_put_u16(skb, MRC_A_CONN_LOCAL_PORT, info->local.port) ||
+		 nla_put_in6_addr(skb, MRC_A_CONN_PEER, &info->remote.addr) ||
+		 nla_put_u16(skb, MRC_A_CONN_PEER_PORT, info->remote.port) ||
+		 nla_put_u32(skb, MRC_A_CONN_UID, conn->uid) ||
+		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_INODE, info->inode));
+}
+
+static bool mrc_nl_conn_fill(struct sk_buff *skb, struct mrc_dev *unused, const void *object)
+{
+	const struct mrc_nl_conn *conn = object;
+	const struct mrc_qp_info *info = &conn->info;
+
+	return mrc_nl_conn_fill_identity(skb, conn) &&
+	       !(nla_put_u32(skb, MRC_A_CONN_PMTU, info->local.pmtu) ||
+		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_SRTT_NS, info->srtt_ns) ||
+		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_BASE_RTT_NS, info->base_rtt_ns) ||
+		 nla_put_u32(skb, MRC_A_CONN_CWND, info->cwnd) ||
+		 nla_put_u32(skb, MRC_A_CONN_INFLIGHT, info->inflight) ||
+		 nla_put_u32(skb, MRC_A_CONN_WINDOW, info->window) ||
+		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_TX_BYTES, info->tx_bytes) ||
+		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_RX_BYTES, info->rx_bytes) ||
+		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_RETRANSMITS, info->retransmits) ||
+		 nla_put_64bit(skb, MRC_A_CONN_PLANE_PACKETS, sizeof(info->plane_packets),
+			       info->plane_packets, MRC_A_CONN_PAD));
+}
+
+int mrc_nl_conn_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	u32 ifindex = mrc_nl_u32(genl_info_dump(cb)->attrs[MRC_A_CONN_IFINDEX], 0);
+	struct net *net = sock_net(skb->sk);
+	bool admin = ns_capable_noaudit(net->user_ns, CAP_NET_ADMIN);
+	unsigned long *cursor = (unsigned long *)cb->ctx;
+	struct mrc_nl_conn conn;
+
+	for (; mrc_inspect_next_qp(net, cursor, &conn.info); ++*cursor) {
+		cond_resched();
+		if (ifindex && ifindex != conn.info.ifindex)
+			continue;
+
+		conn.uid = from_kuid_munged(current_user_ns(), conn.info.uid);
+		conn.trusted = admin || uid_eq(conn.info.uid, current_euid());
+		if (mrc_nl_dump_one(skb, cb, mrc_nl_conn_fill, NULL, &conn))
+			return skb->len;
+	}
+	return 0;
+}
