@@ -25,7 +25,9 @@
 #define mrc_netdev_set_lltx(dev)	((dev)->features |= NETIF_F_LLTX)
 #endif
 
-#ifdef MRC_HAVE_NETDEV_NETNS_LOCAL
+#if defined(MRC_HAVE_NETDEV_NETNS_IMMUTABLE)
+#define mrc_netdev_set_netns_local(dev)	((dev)->netns_immutable = true)
+#elif defined(MRC_HAVE_NETDEV_NETNS_LOCAL)
 #define mrc_netdev_set_netns_local(dev)	((dev)->netns_local = true)
 #else
 #define mrc_netdev_set_netns_local(dev)	((dev)->features |= NETIF_F_NETNS_LOCAL)
