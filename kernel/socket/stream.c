@@ -294,6 +294,7 @@ void mrc_stream_attach(struct mrc_stream *stream, struct sock *sk)
 {
 	spin_lock_bh(&stream->lock);
 	stream->sk = sk;
+	atomic_set(&sk->sk_rmem_alloc, stream->rx.held);
 	mrc_stream_rx_charge(stream);
 	if (stream->state != TCP_SYN_SENT) {
 		mrc_stream_sock_connected(sk, stream);

@@ -60,8 +60,12 @@ void mrc_stream_rx_init(struct mrc_stream_rx *rx, const struct sock *sk)
 
 static void mrc_stream_rx_account(struct mrc_stream_rx *rx, long bytes)
 {
+	struct sock *sk = container_of(rx, struct mrc_stream, rx)->sk;
+
 	rx->held += bytes;
 	mrc_memory_add(bytes);
+	if (sk)
+		atomic_set(&sk->sk_rmem_alloc, rx->held);	/* for SO_MEMINFO */
 }
 
 /* The core's accounting is used only to reach the cgroup. We keep our own count,
