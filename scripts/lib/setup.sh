@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# Debian packages: tools are installed, kernels are only downloaded.
+# Debian packages: tools are installed, kernels and servers are only downloaded.
 
 as_root() {
 	if ((EUID == 0)); then
@@ -77,4 +77,19 @@ unpack_package() {
 	say "downloading $1 into $2"
 	quietly env -C "$2" apt-get download "$1"
 	dpkg-deb --extract "$2/$1"_*.deb "$2"
+}
+
+# Installing the package that has promtool would also start a Prometheus server.
+unpack_promtool() {
+	refresh_package_lists prometheus
+	unpack_package prometheus "$1"
+	mv "$1/usr/bin/promtool" "$1"
+	find "$1" -mindepth 1 ! -name promtool -delete
+}
+
+# need_promtool: put it on PATH, if it is not there.
+need_promtool() {
+	! provided promtool || return 0
+	cached "$CACHE/promtool" unpack_promtool
+	PATH+=:$CACHE/promtool
 }

@@ -13,9 +13,12 @@ set(MRCD_CONFIG /etc/mrc/mrcd.toml CACHE FILEPATH "The default configuration fil
 add_library(mrcd_client STATIC control_client.cpp)
 target_link_libraries(mrcd_client PUBLIC mrc_common)
 
+add_library(mrcd_topology STATIC topology.cpp)
+target_link_libraries(mrcd_topology PUBLIC mrc_common mrc_uapi)
+
 add_library(mrcd_config STATIC config.cpp device_config.cpp document.cpp drain.cpp log.cpp
-	profile_config.cpp topology.cpp)
-target_link_libraries(mrcd_config PUBLIC mrc_common mrc_uapi PRIVATE PkgConfig::TOML)
+	profile_config.cpp)
+target_link_libraries(mrcd_config PUBLIC mrcd_topology PRIVATE PkgConfig::TOML)
 
 # Values in and decisions out: nothing in here has a socket or a clock.
 add_library(mrcd_policy STATIC diagnosis.cpp exam.cpp faults.cpp health.cpp metrics.cpp pacer.cpp

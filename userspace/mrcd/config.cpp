@@ -108,9 +108,8 @@ Config parse_config(std::string_view text, const std::string &file)
 	Config config;
 
 	// First, since a later version may have keys that this one does not know.
-	if (const auto version = top.find("version");
-	    version && version->number<int>() != format_version)
-		version->fail("this mrcd reads only version 1; upgrade it, or write that version");
+	if (const auto version = top.find("version"); version && !version->equals(format_version))
+		version->fail("this mrcd reads only version 1; write version = 1, or upgrade mrcd");
 	top.expect_keys({"version", "metrics", "probes", "hold_down", "device"});
 	std::ignore = top.get("version", "1");
 

@@ -261,6 +261,14 @@ Topology read_topology(const Value &table, const DeviceConfig &device)
 	return topology;
 }
 
+// This is how ip-mrc learns from the kernel alone which leaf the host is under.
+void mark_own_leaf(std::vector<netlink::Route> &routes, const Topology &topology)
+{
+	for (netlink::Route &route : routes)
+		if (route.ev_profile == topology.leaf_profile.id && route.leaf == 0)
+			route.leaf = topology.leaf;
+}
+
 void read_drains(const Value &table, DeviceConfig &device)
 {
 	const auto planes = static_cast<unsigned>(device.planes.size());
@@ -312,7 +320,8 @@ DeviceConfig read_device(const Value &table, std::span<const DeviceConfig> earli
 		add_profile(item, read_cc_profile(item), device.cc_profiles);
 	read_routes(table, device);
 	if (const auto topology = table.find("topology"))
-		device.topology = read_topology(*topology, device);
+		mark_own_leaf(device.routes,
+			      device.topology.emplace(read_topology(*topology, device)));
 	read_drains(table, device);
 	return device;
 }

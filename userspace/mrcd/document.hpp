@@ -38,6 +38,10 @@ public:
 	// The items of an array, or a lone value as the only one. None if the key is missing.
 	[[nodiscard]] std::vector<Value> list(std::string_view key, std::size_t max) const;
 
+	[[nodiscard]] bool equals(int number) const
+	{
+		return node_->value_exact<std::int64_t>() == number;
+	}
 	[[nodiscard]] bool boolean() const;
 	[[nodiscard]] const std::string &string(std::string_view example) const;
 	[[nodiscard]] double real(double min, double max) const;
