@@ -4,6 +4,7 @@
 #include <linux/module.h>
 
 #include "socket/fallback.h"
+#include "socket/rdm.h"
 #include "socket/socket.h"
 #include "socket/stream_sock.h"
 #include "transport/qp.h"
@@ -144,6 +145,8 @@ static int mrc_socket_create(struct net *net, struct socket *sock, int protocol,
 		if (protocol == MRC_PROTO_INET || protocol == MRC_PROTO_INET6)
 			return mrc_fallback_create(net, sock, protocol, kern);
 		return protocol ? -EPROTONOSUPPORT : mrc_stream_sock_create(net, sock, kern);
+	case SOCK_RDM:
+		return protocol ? -EPROTONOSUPPORT : mrc_rdm_create(net, sock, kern);
 	default:
 		return -ESOCKTNOSUPPORT;
 	}
@@ -167,13 +170,19 @@ int mrc_socket_init(void)
 	if (err)
 		goto err_stream;
 
+	err = mrc_rdm_init();
+	if (err)
+		goto err_fallback;
+
 	err = sock_register(&mrc_family);
 	if (err) {
 		pr_err("mrc: another module holds address family %d, which AF_MRC needs\n", AF_MRC);
-		goto err_fallback;
+		goto err_rdm;
 	}
 	return 0;
 
+err_rdm:
+	mrc_rdm_exit();
 err_fallback:
 	mrc_fallback_exit();
 err_stream:
@@ -184,6 +193,7 @@ err_stream:
 void mrc_socket_exit(void)
 {
 	sock_unregister(PF_MRC);
+	mrc_rdm_exit();
 	mrc_fallback_exit();
 	mrc_stream_sock_exit();
 }

@@ -230,7 +230,7 @@ struct mrc_rdm_end {
  * struct mrc_rdm_attr - the argument of MRC_IOC_GET_ATTR and MRC_IOC_SET_ATTR
  * @local: our end; its address may be unspecified, and its number cannot change
  * @remote: the peer's end
- * @pmtu: the largest payload, the same at both ends; 0 lets the planes decide
+ * @pmtu: the largest payload, the same at both ends: 256, 512 ... 4096
  * @flags: none yet
  * @reserved: for growth
  */
