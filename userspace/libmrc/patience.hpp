@@ -16,7 +16,7 @@ constexpr unsigned endless_retries = 25;
 constexpr std::uint32_t patience_ms(unsigned timeout, unsigned linear, unsigned exponential)
 {
 	if (exponential >= endless_retries)
-		return UINT32_MAX;
+		return INT32_MAX;
 
 	const auto wait_ns = [](unsigned exponent) {
 		return std::uint64_t{1024} << std::min(exponent, max_timeout);

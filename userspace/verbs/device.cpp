@@ -4,6 +4,7 @@
 
 #include "common/check.hpp"
 #include "netlink/client.hpp"
+#include "netlink/links.hpp"
 
 #include <linux/mrc_rdm.h>
 #include <unistd.h>
@@ -33,10 +34,11 @@ auto ask_kernel(Query query)
 	}
 }
 
+// The device's own MTU already allows for its encapsulation.
 ibv_mtu fitting_mtu(std::uint32_t link_mtu)
 {
-	// Two IPv6 headers, an SRH, UDP, the longest transport header and the iCRC.
-	constexpr std::uint32_t overhead = 2 * 40 + 40 + 8 + 40 + 4;
+	// IPv6, UDP, the longest transport header and the iCRC.
+	constexpr std::uint32_t overhead = 40 + 8 + 36 + 4;
 
 	int mtu = IBV_MTU_4096;
 	while (mtu > IBV_MTU_256 && (128U << mtu) + overhead > link_mtu)
@@ -160,22 +162,21 @@ ibv_port_attr Device::port_attributes() const
 	constexpr std::uint8_t disabled = 3;
 	constexpr std::uint8_t link_up = 5;
 
-	const auto [device, planes] = ask_kernel([&](auto &client) {
-		return std::pair{client.device(ifindex_), client.planes(ifindex_)};
-	});
-
-	std::uint32_t mtu = UINT32_MAX;
+	netlink::Device device;
+	std::optional<netlink::Link> link;
 	std::int64_t mbps = 0;
-	for (const auto &plane : planes) {
-		mtu = std::min(mtu, plane.mtu);
-		mbps += plane.carrier ? plane.effective_rate_mbps : 0;
-	}
+	ask_kernel([&](auto &client) {
+		device = client.device(ifindex_);
+		link = netlink::Links{}.find(device.ifname);
+		for (const auto &plane : client.planes(ifindex_))
+			mbps += plane.carrier ? plane.effective_rate_mbps : 0;
+	});
 
 	ibv_port_attr attr{};
 	attr.state = device.usable_planes ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
 	attr.phys_state = device.usable_planes ? link_up : disabled;
 	attr.max_mtu = IBV_MTU_4096;
-	attr.active_mtu = fitting_mtu(mtu);
+	attr.active_mtu = fitting_mtu(link ? link->mtu : 0);
 	attr.gid_tbl_len = max_gids;
 	attr.max_msg_sz = MRC_RDM_MAX_MESSAGE;
 	attr.pkey_tbl_len = 1;

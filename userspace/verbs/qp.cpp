@@ -36,7 +36,7 @@ std::uint32_t patience_ms(const ibv_qp_attr &attr)
 {
 	require(attr.timeout < 32);
 	if (!attr.timeout)
-		return UINT32_MAX;
+		return INT32_MAX;
 
 	const auto total_ns = (std::uint64_t{4096} << attr.timeout) * (attr.retry_cnt % 8 + 1);
 	return (total_ns + 999'999) / 1'000'000;
@@ -143,7 +143,8 @@ Tuning Qp::tuning()
 
 void Qp::connect(const ibv_qp_attr &attr, const Tuning &tuning)
 {
-	const auto gids = Device::from(context->device)->gids();
+	const auto &device = *Device::from(context->device);
+	const auto gids = device.gids();
 	const auto &route = attr.ah_attr.grh;
 	require(attr.ah_attr.is_global && route.sgid_index < gids.size());
 	require(attr.path_mtu <= IBV_MTU_4096);
@@ -156,7 +157,7 @@ void Qp::connect(const ibv_qp_attr &attr, const Tuning &tuning)
 	std::memcpy(ends.remote.addr, route.dgid.raw, sizeof(ends.remote.addr));
 	ends.remote.qpn = attr.dest_qp_num;
 	ends.remote.psn = attr.rq_psn & psn_mask;
-	ends.pmtu = attr.path_mtu ? 128U << attr.path_mtu : 0;
+	ends.pmtu = 128U << (attr.path_mtu ? attr.path_mtu : device.port_attributes().active_mtu);
 	set_end(ends.local, tuning.local);
 	set_end(ends.remote, tuning.remote);
 	socket_.set_attributes(ends);
