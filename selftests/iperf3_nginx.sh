@@ -42,6 +42,11 @@ start_nginx() {
 		events {}
 		http {
 			access_log off;
+			client_body_temp_path $TMP/temp;
+			fastcgi_temp_path $TMP/temp;
+			proxy_temp_path $TMP/temp;
+			scgi_temp_path $TMP/temp;
+			uwsgi_temp_path $TMP/temp;
 			sendfile on;
 			tcp_nopush on;
 			server { listen 80; listen [::]:80; root $TMP; }

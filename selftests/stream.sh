@@ -11,10 +11,8 @@
 source "$(dirname "$0")/lib.sh"
 
 make_cgroup() {
-	mkdir /run/mrc-cgroup && defer rmdir /run/mrc-cgroup &&
-		mount -t cgroup2 none /run/mrc-cgroup && defer umount /run/mrc-cgroup &&
-		echo +memory >/run/mrc-cgroup/cgroup.subtree_control &&
-		mkdir /run/mrc-cgroup/selftest && defer rmdir /run/mrc-cgroup/selftest
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control &&
+		mkdir /sys/fs/cgroup/mrc-selftest && defer rmdir /sys/fs/cgroup/mrc-selftest
 }
 
 own_case() {

@@ -68,6 +68,21 @@ static void mrc_stream_establish(struct mrc_stream *stream)
 	mrc_stream_arm_watch(stream);
 }
 
+static void mrc_stream_follow_fins(struct mrc_stream *stream)
+{
+	bool done = stream->rx.fin && stream->tx.fin == MRC_FIN_DELIVERED;
+
+	if (stream->state != TCP_ESTABLISHED)
+		return;
+
+	if (done || (stream->rx.fin && !(stream->shutdown & RCV_SHUTDOWN))) {
+		stream->shutdown |= RCV_SHUTDOWN;
+		if (done)
+			stream->state = TCP_CLOSE;
+		mrc_stream_publish(stream);
+	}
+}
+
 /* The errno that TCP would report, if any, for the failure of the queue pair. */
 static int mrc_stream_errno(const struct mrc_stream *stream)
 {
@@ -75,7 +90,10 @@ static int mrc_stream_errno(const struct mrc_stream *stream)
 
 	if (stream->state == TCP_CLOSE)
 		return 0;
-	if (error == EPIPE && stream->rx.fin)
+
+	/* If its word that it closed was lost, a peer that has forgotten us resets. */
+	if (stream->rx.fin &&
+	    (error == EPIPE || (error == ECONNRESET && stream->tx.acked == stream->tx.written)))
 		return 0;
 	if (error == EPIPE || error == ECONNRESET || error == EACCES)
 		return stream->rx.fin ? EPIPE : ECONNRESET;
@@ -104,14 +122,12 @@ static void mrc_stream_event(struct mrc_qp *qp)
 
 	spin_lock_bh(&stream->lock);
 
-	/* The queue pair may have been ready and failed again since the last event,
-	 * which the peer's number shows.
-	 */
-	if (stream->state == TCP_SYN_SENT && stream->sk &&
-	    (mrc_qp_state(qp) == MRC_QP_READY || qp->remote.qpn)) {
+	/* On another processor, packets or a failure may have overtaken this event. */
+	if (stream->state == TCP_SYN_SENT && stream->sk && mrc_qp_was_connected(qp)) {
 		mrc_stream_establish(stream);
 		mrc_stream_sock_connected(stream->sk, stream);
 	}
+	mrc_stream_follow_fins(stream);
 
 	if (mrc_qp_state(qp) == MRC_QP_FAILED && !stream->failed) {
 		bool connecting = stream->state == TCP_SYN_SENT;
@@ -150,21 +166,6 @@ static int mrc_stream_immediate(struct mrc_qp *qp, u32 imm, u32 len)
 	}
 	spin_unlock_bh(&stream->lock);
 	return err;
-}
-
-static void mrc_stream_follow_fins(struct mrc_stream *stream)
-{
-	bool done = stream->rx.fin && stream->tx.fin == MRC_FIN_DELIVERED;
-
-	if (stream->state != TCP_ESTABLISHED)
-		return;
-
-	if (done || (stream->rx.fin && !(stream->shutdown & RCV_SHUTDOWN))) {
-		stream->shutdown |= RCV_SHUTDOWN;
-		if (done)
-			stream->state = TCP_CLOSE;
-		mrc_stream_publish(stream);
-	}
 }
 
 static void mrc_stream_progress(struct mrc_qp *qp)
@@ -280,7 +281,7 @@ struct mrc_stream *mrc_stream_alloc(struct sock *sk)
 
 int mrc_stream_answer(struct mrc_stream *stream, struct mrc_request *request)
 {
-	/* Packets may follow the answer at once, so be ready before it. */
+	/* Packets may follow the answer at once, so have the peer's credit before it. */
 	stream->qp.remote = *mrc_request_remote(request);
 
 	spin_lock_bh(&stream->lock);

@@ -152,9 +152,6 @@ int mrc_stream_tx_attach(struct mrc_qp *qp, struct mrc_msg *msg, u32 offset, u32
 	const struct mrc_chunk *chunk = container_of(msg, struct mrc_chunk, msg);
 	const struct bio_vec *frag;
 
-	if (!len)
-		return 0;
-
 	offset += msg->va - chunk->start;
 	for (frag = chunk->frags; offset >= frag->bv_len; frag++)
 		offset -= frag->bv_len;
@@ -201,7 +198,7 @@ int mrc_stream_tx_credit(struct mrc_stream *stream, u32 offset)
 
 	lockdep_assert_held(&stream->lock);
 
-	/* Credit only ever follows data, and is never taken back. */
+	/* Credit is never taken back. */
 	more = (offset - tx->limit) & MRC_STREAM_IMM_OFFSET;
 	if (more > MRC_STREAM_IMM_OFFSET / 2)
 		return -EPROTO;

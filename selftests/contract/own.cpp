@@ -216,7 +216,7 @@ std::size_t cgroup_memory(const std::string &group, const std::string &key)
 
 void cgroup_is_charged(Rig &rig)
 {
-	const std::string group = "/run/mrc-cgroup/selftest";
+	const std::string group = "/sys/fs/cgroup/mrc-selftest";
 	const auto listener = rig.listener();
 	const auto client = rig.connected(listener);
 	const auto sent = fill(client);
