@@ -32,14 +32,25 @@ unpack_debian_kernel() {
 	depmod --basedir . "$release"
 }
 
+adjust_user_mode_linux() {
+	# It cannot start on a host whose XSAVE area is larger than this; AMX's is.
+	sed -i 's/(HOST_FP_SIZE, 2696)/(HOST_FP_SIZE, 11008)/' \
+		"$KERNEL_SOURCE/arch/x86/um/user-offsets.c"
+	# Reading the clock costs a tick, which slows TCP far more than MRC. To compare the two,
+	# scripts/bench makes it free with the parameter that this adds.
+	sed -i -e '/^static u64 timer_read(/i #include <linux/moduleparam.h>' \
+		-e '/^static u64 timer_read(/i static bool clock_reads_free;' \
+		-e '/^static u64 timer_read(/i core_param(clock_reads_free, clock_reads_free, bool, 0644);' \
+		-e 's/ !time_travel_ext_waiting)$/ !time_travel_ext_waiting \&\& !clock_reads_free)/' \
+		"$KERNEL_SOURCE/arch/um/kernel/time.c"
+}
+
 unpack_kernel_source() {
 	refresh_package_lists "$KERNEL_SOURCE_PACKAGE"
 	unpack_package "$KERNEL_SOURCE_PACKAGE" "$1"
 	tar -C "$1" -xf "$1/usr/src/$KERNEL_SOURCE_PACKAGE.tar.xz"
 	rm -r "${1:?}/usr"
-	# User-Mode Linux cannot start on a host whose XSAVE area is larger than this; AMX's is.
-	sed -i 's/(HOST_FP_SIZE, 2696)/(HOST_FP_SIZE, 11008)/' \
-		"$KERNEL_SOURCE/arch/x86/um/user-offsets.c"
+	adjust_user_mode_linux
 }
 
 # need_kernel_source: fill $KERNEL_SOURCE.
