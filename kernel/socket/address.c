@@ -40,7 +40,8 @@ static int mrc_address_parse_inet6(struct mrc_address *address, const struct soc
 	if (len < SIN6_LEN_RFC2133)
 		return -EINVAL;
 
-	scoped = len >= sizeof(*sin6) && __ipv6_addr_needs_scope_id(ipv6_addr_type(&sin6->sin6_addr));
+	scoped = len >= sizeof(*sin6) &&
+		 __ipv6_addr_needs_scope_id(ipv6_addr_type(&sin6->sin6_addr));
 	address->addr = sin6->sin6_addr;
 	address->port = ntohs(sin6->sin6_port);
 	address->ifindex = scoped ? sin6->sin6_scope_id : 0;

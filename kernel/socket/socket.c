@@ -30,7 +30,7 @@ struct mrc_sock *mrc_sock_alloc(struct net *net, struct socket *sock, struct pro
 
 static struct mrc_address mrc_end_address(const struct mrc_qp *qp, const struct mrc_qp_end *end)
 {
-	return (struct mrc_address) { .addr = end->addr, .port = end->port, .ifindex = qp->ifindex };
+	return (struct mrc_address) { end->addr, end->port, qp->ifindex };
 }
 
 void mrc_sock_inherit(struct mrc_sock *msk, struct mrc_sock *listener, const struct mrc_qp *qp)
@@ -129,10 +129,11 @@ void mrc_sock_unlisten(struct mrc_sock *msk, struct mrc_listener *listener)
 int mrc_sock_name(struct mrc_sock *msk, const struct mrc_qp *qp, bool peer,
 		  struct mrc_address *address)
 {
+	if (peer && !qp)
+		return -ENOTCONN;
+
 	if (qp)
 		*address = mrc_end_address(qp, peer ? &qp->remote : &qp->local);
-	else if (peer)
-		return -ENOTCONN;
 	else
 		*address = msk->binding.address;
 	return 0;

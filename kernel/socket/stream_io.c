@@ -240,7 +240,8 @@ static int mrc_stream_take_pages(struct mrc_stream_reader *reader, struct sk_buf
 	struct mrc_splice_reader *splice = container_of(reader, struct mrc_splice_reader, reader);
 
 	/* Nothing spliced means that a page could not be had, not the end of the stream. */
-	return skb_splice_bits(skb, splice->sk, offset, splice->pipe, len, splice->flags) ?: -ENOMEM;
+	return skb_splice_bits(skb, splice->sk, offset, splice->pipe, len, splice->flags) ?:
+	       -ENOMEM;
 }
 
 ssize_t mrc_stream_splice_read(struct socket *sock, loff_t *ppos, struct pipe_inode_info *pipe,

@@ -106,7 +106,8 @@ static bool mrc_stream_rx_coalesce(struct mrc_stream_rx *rx, const struct sk_buf
 		fits = min_t(u32, len, skb_tailroom(tail));
 
 	if (fits < len) {
-		fresh = alloc_skb(max_t(u32, len, MRC_RX_COALESCE_BYTES), GFP_ATOMIC | __GFP_NOWARN);
+		fresh = alloc_skb(max_t(u32, len, MRC_RX_COALESCE_BYTES),
+				  GFP_ATOMIC | __GFP_NOWARN);
 		if (!fresh)
 			return false;
 

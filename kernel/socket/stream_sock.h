@@ -14,7 +14,7 @@
  * @keepintvl: TCP_KEEPINTVL; only stored
  * @keepcnt: TCP_KEEPCNT; only stored
  * @user_timeout: TCP_USER_TIMEOUT, which sets %MRC_SO_TIMEOUT
- * @nodelay: TCP_NODELAY; only stored, as nothing waits for an acknowledgement
+ * @nodelay: TCP_NODELAY; only stored, as nothing waits for an ACK
  * @cork: TCP_CORK
  */
 struct mrc_tcp_options {

@@ -334,7 +334,9 @@ static int mrc_frag_copy(struct bio_vec *frag, struct iov_iter *from, size_t len
 		return -EFAULT;
 
 	get_page(room->page);
-	*frag = (struct bio_vec) { .bv_page = room->page, .bv_offset = room->offset, .bv_len = len };
+	frag->bv_page = room->page;
+	frag->bv_offset = room->offset;
+	frag->bv_len = len;
 	room->offset += len;
 	return 0;
 }
