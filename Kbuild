@@ -6,9 +6,19 @@ include $(src)/kernel/compat/Kbuild.include
 obj-m += mrc.o
 
 mrc-y += kernel/main.o
-mrc-y += $(addprefix kernel/proto/,icrc.o usid.o wire.o)
+mrc-y += $(addprefix kernel/proto/,ev_health.o ev_set.o ev_share.o handshake.o icrc.o nscc.o)
+mrc-y += $(addprefix kernel/proto/,recv_window.o send_window.o usid.o wire.o)
 mrc-y += $(addprefix kernel/fabric/,address.o crc.o denial.o dev.o discovery.o encap.o fabric.o)
 mrc-y += $(addprefix kernel/fabric/,groups.o ip.o loopback.o path.o plane.o probe.o profile.o)
 mrc-y += $(addprefix kernel/fabric/,resolve.o route.o rx.o stats.o tx.o)
+mrc-y += $(addprefix kernel/transport/,completer.o connect.o cq.o domain.o host.o input.o inspect.o)
+mrc-y += $(addprefix kernel/transport/,listen.o memlock.o mr.o net.o output.o peer.o probe.o qp.o)
+mrc-y += $(addprefix kernel/transport/,requester.o responder.o watchdog.o)
+mrc-y += $(addprefix kernel/socket/,address.o fallback.o inner.o options.o port.o rdm.o)
+mrc-y += $(addprefix kernel/socket/,rdm_connect.o rdm_queues.o rdm_send.o socket.o stream.o)
+mrc-y += $(addprefix kernel/socket/,stream_io.o stream_listen.o stream_memory.o stream_options.o)
+mrc-y += $(addprefix kernel/socket/,stream_rx.o stream_sock.o stream_tx.o)
+mrc-y += $(addprefix kernel/netlink/,cc_profile.o conn.o denial.o dev.o ev_profile.o message.o)
+mrc-y += $(addprefix kernel/netlink/,netlink.o path.o plane.o probe.o profile.o route.o)
 
 obj-m += kernel/switch/sch_trim.o

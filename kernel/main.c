@@ -3,5 +3,43 @@
 
 #include <linux/module.h>
 
+#include "netlink/netlink.h"
+#include "socket/socket.h"
+#include "transport/transport.h"
+
+static int __init mrc_init(void)
+{
+	int err;
+
+	err = mrc_transport_init();
+	if (err)
+		return err;
+
+	err = mrc_netlink_init();
+	if (err)
+		goto err_transport;
+
+	err = mrc_socket_init();
+	if (err)
+		goto err_netlink;
+	return 0;
+
+err_netlink:
+	mrc_netlink_exit();
+err_transport:
+	mrc_transport_exit();
+	return err;
+}
+
+static void __exit mrc_exit(void)
+{
+	mrc_socket_exit();
+	mrc_netlink_exit();
+	mrc_transport_exit();
+}
+
+module_init(mrc_init);
+module_exit(mrc_exit);
+
 MODULE_DESCRIPTION("Multipath Reliable Connection (OCP MRC 1.0)");
 MODULE_LICENSE("Dual BSD/GPL");
