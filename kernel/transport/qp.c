@@ -130,9 +130,9 @@ static int mrc_qp_enlist(struct mrc_qp *qp, struct mrc_peer *peer, void *request
 	/* Publishes the peer to mrc_qp_peer(). */
 	smp_store_release(&qp->peer, peer);
 
-	/* The first connection finds the round trip, and the dead planes. */
+	/* A connection after a lull first finds the round trip, and the dead planes. */
 	peer->evs.used_ns = peer->now;
-	if (!peer->evs.rtt.srtt_ns)
+	if (!peer->evs.swept_ns || peer->now - peer->evs.swept_ns > NSEC_PER_SEC)
 		mrc_ev_set_sweep(&peer->evs, peer->now);
 
 	if (requester_memory) {
