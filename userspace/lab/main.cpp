@@ -19,7 +19,8 @@ using namespace options;
 using namespace std::chrono_literals;
 using Words = std::vector<std::string>;
 
-constexpr unsigned max_flaps = 10000;
+constexpr unsigned max_flaps = 10'000;
+constexpr unsigned max_events = 1'000'000;
 
 std::chrono::nanoseconds parse_bounded_time(const std::string &text, std::chrono::seconds longest)
 {
@@ -134,11 +135,12 @@ public:
 	void schedule(const Settings &settings, std::chrono::nanoseconds time,
 		      std::vector<Event> &events) const
 	{
-		const auto target = find_target(settings.fabric, target_, one_way_);
+		const auto target = std::make_shared<const Target>(
+			find_target(settings.fabric, target_, one_way_));
 		const auto name = fmt::format("{}", fmt::join(target_, " "));
 		const auto &[rate, delay, loss] = fault_.line;
 
-		if (!target.sids.empty() && (fault_.carrier || rate || delay || loss))
+		if (!target->sids.empty() && (fault_.carrier || rate || delay || loss))
 			throw std::invalid_argument{"a SID is missing or not; it has no line to "
 						    "slow down or cut"};
 		for (unsigned round = 0; round < std::max(flaps_, 1U); round++, time += period_) {
@@ -198,6 +200,8 @@ void schedule_line(const Settings &settings, const std::string &line, std::vecto
 	const Action action{*app.require_subcommand(1)};
 	parse(app, {words.begin() + 1, words.end()});
 	action.schedule(settings, time, events);
+	if (events.size() > max_events)
+		throw std::invalid_argument{"a script holds at most a million events"};
 }
 
 std::vector<Event> read_script(const Settings &settings, const std::string &path)

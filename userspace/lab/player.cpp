@@ -112,9 +112,9 @@ void apply(Network &network, const Event &event, std::optional<int> log)
 	const std::chrono::nanoseconds began = Clock::now().time_since_epoch();
 
 	if (event.fault)
-		network.fail(event.target, *event.fault);
+		network.fail(*event.target, *event.fault);
 	else
-		network.restore(event.target);
+		network.restore(*event.target);
 
 	if (log) {
 		const auto line = fmt::format("{} {}\n", began.count(), event.text);
@@ -134,7 +134,7 @@ int play(const Settings &settings, std::vector<Event> events, const Playback &pl
 		return one.time < other.time;
 	});
 	for (const auto &event : events)
-		network.prepare(event.target);
+		network.prepare(*event.target);
 	if (playback.after_bytes)
 		meter.emplace(settings.fabric);
 	const auto total = meter ? meter->bytes() + playback.after_bytes : 0;

@@ -6,6 +6,7 @@
 #include "lab/network.hpp"
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,7 @@ namespace mrc::lab {
 
 struct Event {
 	std::chrono::nanoseconds time{};
-	Target target;
+	std::shared_ptr<const Target> target;
 	std::optional<Fault> fault; // with none, the target is restored
 	std::string text;
 };

@@ -2,6 +2,7 @@
 
 #include "model/host_files.hpp"
 
+#include "common/units.hpp"
 #include "model/host_plan.hpp"
 
 #include <fmt/core.h>
@@ -14,14 +15,6 @@ const char *encapsulation(const Fabric &fabric)
 	return fabric.reduced_encapsulation ? "seg6-reduced" : "seg6";
 }
 
-// Exact, where format_rate() would round.
-std::string rate_text(std::uint64_t rate)
-{
-	constexpr std::uint64_t giga = 1'000'000'000;
-	return rate % giga ? fmt::format("{:g}mbit", static_cast<double>(rate) / 1e6)
-			   : fmt::format("{}gbit", rate / giga);
-}
-
 std::string toml_planes(const Fabric &fabric, unsigned host)
 {
 	std::string text = "\nplanes = [\n";
@@ -31,7 +24,7 @@ std::string toml_planes(const Fabric &fabric, unsigned host)
 		if (fabric.is_srv6())
 			text += fmt::format(", gateway = \"{}\"", fabric.neighbour(port).text());
 		if (fabric.rate)
-			text += fmt::format(", rate = \"{}\"", rate_text(fabric.rate));
+			text += fmt::format(", rate = \"{}\"", format_rate(fabric.rate));
 		text += " },\n";
 	}
 	return text + "]\n";
@@ -82,7 +75,7 @@ std::string batch_plane(const Fabric &fabric, const Port &port)
 	if (fabric.is_srv6())
 		text += " via " + fabric.neighbour(port).text();
 	if (fabric.rate)
-		text += " rate " + rate_text(fabric.rate);
+		text += " rate " + format_rate(fabric.rate);
 	return text + "\n";
 }
 
