@@ -35,7 +35,7 @@ struct Settings {
 	bool trimming = true;
 	// Whether hosts get an mrc device, and whether it is mrcd that makes it.
 	bool devices = true;
-	bool daemons = false;
+	bool daemons = true;
 
 	// Throws if no such lab can be built.
 	void validate() const;
