@@ -31,24 +31,25 @@ private:
 	const RoundsJob &job_;
 	RingSum sum_;
 	Waiter waiter_;
+	Listener listener_; // MPTCP's later subflows need it too
 	std::unique_ptr<Channel> next_;
 	std::unique_ptr<Channel> previous_;
 };
 
 Rank::Rank(const Settings &settings, const RoundsJob &job)
-	: job_{job}, sum_{job.rank, static_cast<unsigned>(job.peers.size()), job.size}
+	: job_{job}, sum_{job.rank, static_cast<unsigned>(job.peers.size()), job.size},
+	  listener_{settings, job.peers[job.rank]}
 {
-	const Listener listener{settings, job.peers[job.rank]};
 	const Address &next = job.peers[(job.rank + 1) % job.peers.size()];
 	const std::size_t ring =
 		settings.window.value_or(std::clamp(sum_.size(), Rings::least, Rings::usual));
 
 	// A connection completes only when it is accepted, so someone has to accept first.
 	if (job.rank % 2 == 1)
-		previous_ = listener.accept();
+		previous_ = listener_.accept();
 	next_ = connect(settings, next, {.to_server = ring});
 	if (!previous_)
-		previous_ = listener.accept();
+		previous_ = listener_.accept();
 }
 
 void Rank::agree()
