@@ -17,3 +17,7 @@ set_source_files_properties(main.cpp message.cpp report.cpp PROPERTIES COMPILE_O
 install(TARGETS mrc-perf)
 
 mrc_add_test(perf_test tests/perf_test.cpp LIBS mrc_perf_logic)
+if(BUILD_TESTING)
+	add_test(NAME bench_test COMMAND python3 -Bm unittest benchmarks.test_judging
+		WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/scripts)
+endif()

@@ -1,0 +1,182 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""The command line of scripts/bench."""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from . import cpu, details, machine, table
+from .contenders import CONTENDERS
+from .fabric import EXPERIMENTS
+from .results import Results
+
+ROOT = machine.SCRIPTS.parent
+MANUAL = ROOT / "Documentation" / "performance"
+COLUMNS = [contender.title for contender in CONTENDERS.values()]
+OURS = [contender.title for contender in CONTENDERS.values() if contender.ours]
+
+
+def parse_runs(text: str) -> list[tuple[str, str]]:
+    name, _, run = text.partition("/")
+    if name not in EXPERIMENTS:
+        raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(EXPERIMENTS)}")
+    runs = EXPERIMENTS[name].runs
+    if run and run not in runs:
+        raise argparse.ArgumentTypeError(f"the runs of {name} are {', '.join(runs)}")
+    return [(name, each) for each in runs if run in ("", each)]
+
+
+def parse_contenders(text: str) -> list[str]:
+    choices = ["ours", "peers", *CONTENDERS]
+    for name in text.split(","):
+        if name not in choices:
+            raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(choices)}")
+    return text.split(",")
+
+
+def parse_count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 100:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number from 1 to 100")
+    return int(text)
+
+
+def parse_cpu_name(text: str) -> str:
+    if text not in cpu.EXPERIMENTS:
+        raise argparse.ArgumentTypeError(f"'{text}' is not one of {', '.join(cpu.EXPERIMENTS)}")
+    return text
+
+
+def add_cpu_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(bench=bench_cpu)
+    parser.add_argument("names", nargs="*", type=parse_cpu_name, metavar="NAME",
+                        help=f"of {', '.join(cpu.EXPERIMENTS)}; by default all")
+    parser.add_argument("--json", action="store_true", help="print the figures and the samples")
+    parser.add_argument("--rounds", type=parse_count, default=5, metavar="N",
+                        help="samples of each case (5)")
+    parser.add_argument("--encap", choices=("ecmp", "seg6", "seg6-reduced"), default="ecmp",
+                        help="ecmp is back to back; the others cross one switch")
+    parser.add_argument("--no-rps", dest="rps", action="store_false",
+                        help="receive on the processor that sent")
+
+
+def add_fabric_options(fabric: argparse.ArgumentParser) -> None:
+    fabric.set_defaults(bench=bench_fabric)
+    fabric.formatter_class = argparse.RawDescriptionHelpFormatter
+    fabric.epilog = "experiments:\n" + "".join(f"  {name:12} {experiment.summary}\n"
+                                               for name, experiment in EXPERIMENTS.items())
+    fabric.add_argument("names", nargs="*", type=parse_runs, metavar="NAME[/RUN]",
+                        help="what to run; by default all, or with --from nothing")
+    fabric.add_argument("--json", action="store_true", help="print the figures and the records")
+    fabric.add_argument("--only", type=parse_contenders, default=["ours", "peers"], metavar="LIST",
+                        help=f"of ours, peers, {', '.join(CONTENDERS)}")
+    fabric.add_argument("--stretch", type=parse_count, default=1, metavar="N",
+                        help="measure N times as long")
+    fabric.add_argument("--details", action="store_true",
+                        help="show each run's flows, counters and course in time")
+    fabric.add_argument("--from", dest="sources", action="append", type=Path, default=[],
+                        metavar="FILE", help="start from an earlier --json result; repeatable")
+    fabric.add_argument("--plots", type=Path, metavar="FOLDER", default=ROOT / "build" / "bench",
+                        help="where the plots go (build/bench)")
+    fabric.add_argument("--manual", action="store_true",
+                        help="write the manual's table and plots")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench", description="Measures MRC beside its peers, in guests.",
+        epilog="The exit status is 1 if MRC misses a target.")
+    suites = parser.add_subparsers(dest="suite", required=True)
+    add_cpu_options(suites.add_parser("cpu", help="processor cost, in real time"))
+    add_fabric_options(suites.add_parser("fabric", help="faults and congestion, in virtual time"))
+    return parser
+
+
+def takes_part(name: str, experiment: str, only: list[str]) -> bool:
+    if name in only:
+        return True
+    if not CONTENDERS[name].ours:
+        return "peers" in only
+    return "ours" in only and (name != "stream" or EXPERIMENTS[experiment].both_sockets)
+
+
+def measure(options: argparse.Namespace, results: Results) -> None:
+    names = options.names or ([] if options.sources else [parse_runs(name) for name in EXPERIMENTS])
+    wanted = [pair for pairs in names for pair in pairs]
+    for kernel in sorted({EXPERIMENTS[experiment].kernel for experiment, _ in wanted}):
+        machine.build(kernel)
+    for experiment, run in wanted:
+        kernel = EXPERIMENTS[experiment].kernel
+        for name in CONTENDERS:
+            if not takes_part(name, experiment, options.only):
+                continue
+            began = time.monotonic()
+            record = machine.run_in_guest(kernel, "guest", experiment, run, name,
+                                          str(options.stretch), starved=kernel != "timed")
+            results.add(experiment, name, run, record)
+            machine.progress(f"{experiment}/{run}, {name}: {record.get('error', 'done')} "
+                             f"({time.monotonic() - began:.0f} s)")
+            if options.details:
+                print(*details.describe(record), sep="\n", file=sys.stderr)
+
+
+def bench_fabric(options: argparse.Namespace) -> int:
+    results = Results()
+    for source in options.sources:
+        results.load(source)
+    measure(options, results)
+
+    rows = results.rows()
+    text = table.render(rows, COLUMNS, OURS)
+    if options.json:
+        print(json.dumps(results.to_json(), separators=(",", ":")), flush=True)
+    else:
+        print("Virtual time, but for \"starved\": these figures describe the protocol, "
+              f"not a processor.\n\n{text}", end="", flush=True)
+
+    if any("events" in record for _, _, runs in results.each() for record in runs.values()):
+        from . import plots  # slow to import
+        folder = MANUAL if options.manual else options.plots
+        plots.draw_all(results, folder)
+        machine.progress(f"the plots are in {folder}")
+    if options.manual:
+        MANUAL.mkdir(exist_ok=True)
+        (MANUAL / "fabric.txt").write_text(text)
+    return 1 if table.misses(rows, OURS) else 0
+
+
+def bench_cpu(options: argparse.Namespace) -> int:
+    names = list(dict.fromkeys(options.names or cpu.EXPERIMENTS))
+    machine.build("stock")
+    samples = machine.run_in_guest("stock", "cpu_guest", options.encap, str(options.rps),
+                                   str(options.rounds), *names)
+    if "error" in samples:
+        raise ValueError(samples["error"])
+
+    rows = [cpu.judge(name, samples[name]) for name in names]
+    if options.json:
+        experiments = {row.name: {"figures": [figure.to_json() for figure in row.figures["Median"]],
+                                  "samples": samples[row.name]} for row in rows}
+        print(json.dumps({"suite": "cpu", "encap": options.encap, "rps": options.rps,
+                          "experiments": experiments}))
+    else:
+        print("Real time in a virtual machine. Without KVM it is emulated, which is not hardware."
+              f"\n\n{table.render(rows, cpu.COLUMNS, ['Median'])}", end="")
+    return 1 if table.misses(rows, ["Median"]) else 0
+
+
+def main() -> int:
+    options = make_parser().parse_args()
+    try:
+        return int(options.bench(options))
+    except (OSError, ValueError, subprocess.CalledProcessError) as error:
+        machine.progress(str(error))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

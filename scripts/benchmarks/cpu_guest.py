@@ -1,0 +1,255 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Takes the samples of the processor-cost experiments inside a guest, and prints them.
+
+MRC runs its peers' own tools under mrc-run, so that each side does the same work.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import cpu
+from .lab import SECOND, Failure, Json, inside, received_bytes, run
+from .machine import progress
+
+MTU = "4352"
+SECONDS = 4
+HOSTS = ("h0", "h1")
+# perftest sets itself up over IPv4, which an SRv6 fabric does not carry.
+SIDE_NETWORK = "192.0.2"
+RXE_NETWORK = "198.51.100"
+
+
+def ip(namespace: str, *lines: str) -> None:
+    run(*within(namespace, ["ip", "-batch", "-"]), text="\n".join(lines) + "\n")
+
+
+def within(namespace: str, command: Sequence[str]) -> list[str]:
+    return (["nsenter", f"--net=/run/netns/{namespace}"] if namespace else []) + list(command)
+
+
+def busy_ns() -> int:
+    ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:8]]
+    idle = ticks[3] + ticks[4]
+    return (sum(ticks) - idle) * SECOND // os.sysconf("SC_CLK_TCK")
+
+
+def kernel_kib() -> int:
+    """All the memory in use, but for the processes' own and the page cache."""
+    info = {words[0]: int(words[1])
+            for words in map(str.split, Path("/proc/meminfo").read_text().splitlines())}
+    return info["MemTotal:"] - info["MemFree:"] - info["AnonPages:"] - info["Cached:"]
+
+
+class Rig:
+    """Two hosts on eight planes, and beside them two Soft-RoCE devices on one veth pair."""
+
+    def __init__(self, encap: str, rps: bool) -> None:
+        wiring = ["--direct"] if encap == "ecmp" else [
+            "--leaves", "1", "--spines", "0", "--encap", encap]
+        run("mrc-lab", "up", "--no-mrcd", "--mtu", MTU, *wiring)
+        self.address = run("mrc-lab", "address", "h1").strip()
+        self.plane_addresses = [run("mrc-lab", "address", "h1", "--plane", str(plane)).strip()
+                                for plane in range(8)]
+        self._port = 20000
+
+        ip("h0", "link add side type veth peer name side netns h1")
+        for index, host in enumerate(HOSTS):
+            ip(host, f"address add {SIDE_NETWORK}.{index + 1}/24 dev side", "link set side up",
+               "mptcp limits set subflows 8 add_addr_accepted 8")
+        ip("h1", *(f"mptcp endpoint add {address} dev plane{plane} signal"
+                   for plane, address in enumerate(self.plane_addresses) if plane))
+        self._add_rxe()
+        self._offload(False)
+        if rps:
+            self._spread_receiving()
+
+    @staticmethod
+    def _add_rxe() -> None:
+        # Soft-RoCE works only in the initial namespace.
+        ip("", f"link add wire0 mtu {MTU} type veth peer name wire1 mtu {MTU}")
+        run("modprobe", "--all", "crc32_generic", "rdma_rxe", "ib_uverbs")
+        for index in range(2):
+            Path(f"/proc/sys/net/ipv4/conf/wire{index}/accept_local").write_text("1")
+            ip("", f"address add {RXE_NETWORK}.{index + 1}/24 dev wire{index}",
+               f"link set wire{index} up")
+            run("rdma", "link", "add", f"rxe{index}", "type", "rxe", "netdev", f"wire{index}")
+
+    @staticmethod
+    def _offload(allowed: bool) -> None:
+        for host in HOSTS:
+            ip(host, *(f"link set plane{plane} gso_max_segs {65535 if allowed else 1}"
+                       for plane in range(8)))
+
+    @staticmethod
+    def _spread_receiving() -> None:
+        """veth receives on the sender's processor, as no NIC does."""
+        mask = f"{(1 << min(os.cpu_count() or 1, 32)) - 1:x}"
+        script = 'for file in /sys/class/net/[pw]*/queues/rx-*/rps_cpus; do echo $0 >"$file"; done'
+        run("sh", "-c", script, mask)
+        for host in HOSTS:
+            run("ip", "netns", "exec", host, "sh", "-c", script, mask)
+
+    def _pair(self, who: str, server: Sequence[str], client: Sequence[str]) -> tuple[str, Json]:
+        """Returns the client's output, and the processor time for each byte while data flowed."""
+        sender, receiver = ("", "") if who == "rxe" else HOSTS
+        with inside(receiver):
+            table = os.open("/proc/self/net/dev", os.O_RDONLY)
+        with subprocess.Popen(within(receiver, server), stdout=subprocess.DEVNULL) as serving:
+            try:
+                time.sleep(2)
+                with subprocess.Popen(within(sender, client), stdout=subprocess.PIPE,
+                                      text=True) as process:
+                    cost = self._watch(process, table, "wire" if who == "rxe" else "plane")
+                    output = process.communicate()[0]
+            finally:
+                serving.kill()
+                os.close(table)
+        if process.returncode != 0:
+            raise Failure(f"{' '.join(client)} ended with {process.returncode}")
+        return output, cost
+
+    @staticmethod
+    def _watch(process: "subprocess.Popen[str]", table: int, prefix: str) -> Json:
+        samples: list[tuple[int, int]] = []
+        while process.poll() is None:
+            if len(samples) == 1200:
+                process.kill()
+            samples.append((sum(received_bytes(table, prefix)), busy_ns()))
+            time.sleep(0.25)
+        # The middle half of the bytes leaves out the setting up and the ending.
+        start, end = samples[0][0], samples[-1][0]
+        middle = [sample for sample in samples
+                  if 3 * start + end <= 4 * sample[0] <= start + 3 * end]
+        if len(middle) < 2 or middle[0][0] == middle[-1][0]:
+            return {}
+        return {"ns_per_byte": (middle[-1][1] - middle[0][1]) / (middle[-1][0] - middle[0][0])}
+
+    def _next_port(self) -> list[str]:
+        self._port += 1
+        return ["-p", str(self._port)]
+
+    def _perftest(self, who: str, tool: str, options: str) -> tuple[list[float], Json]:
+        """Returns the line of numbers that the tool prints."""
+        common = [tool, *self._next_port(), "--CPU-freq", "--mtu", "4096", *options.split()]
+        if who == "rxe":
+            output, cost = self._pair(who, [*common, "-d", "rxe1"],
+                                      [*common, "-d", "rxe0", f"{RXE_NETWORK}.2"])
+        else:
+            command = ["mrc-run", *common, "-d", "mrc0"]
+            output, cost = self._pair(who, command, [*command, f"{SIDE_NETWORK}.2"])
+        for words in map(str.split, output.splitlines()):
+            if len(words) >= 5 and words[0].isdecimal():
+                return [float(word) for word in words], cost
+        raise Failure(f"{tool} printed no result")
+
+    def write(self, who: str, size: int) -> Json:
+        numbers, cost = self._perftest(who, "ib_write_bw", f"-s {size} -D {SECONDS} --report_gbits")
+        return {"value": numbers[3]} | cost
+
+    def message_rate(self, who: str, size: int) -> Json:
+        numbers, _ = self._perftest(who, "ib_write_bw", f"-s {size} -D {SECONDS}")
+        return {"value": numbers[4] * 1000}
+
+    def latency(self, who: str, percentile: int) -> Json:
+        numbers, _ = self._perftest(who, "ib_write_lat", "-s 2 -n 2000")
+        return {"value": numbers[{50: 4, 99: 7}[percentile]]}
+
+    def stream(self, who: str, _: int) -> Json:
+        wrapper = {"mrc": "mrc-run --strict", "mptcp": "mptcpize run", "tcp": ""}[who]
+        command = [*wrapper.split(), "iperf3", *self._next_port()]
+        address = self.address if who == "mrc" else self.plane_addresses[0]
+        output, cost = self._pair(who, [*command, "--server", "--one-off"], [
+            *command, "--client", address, "--json", "--omit", "1", "--time", str(SECONDS),
+            "--interval", "0"])
+        report = json.loads(output)
+        if "error" in report:
+            raise Failure(f"iperf3: {report['error']}")
+        return {"value": report["end"]["sum_received"]["bits_per_second"] / 1e9} | cost
+
+    def offloaded_stream(self, who: str, _: int) -> Json:
+        self._offload(True)
+        try:
+            return self.stream(who, 0)
+        finally:
+            self._offload(False)
+
+    def connections(self, who: str, count: int) -> Json:
+        port = self._next_port()
+        output, cost = self._pair(who, ["mrc-perf", "server", *port], [
+            "mrc-perf", "bw", self.address, *port, "--json", "--warmup", "1s", "--size", "16k",
+            "--time", f"{SECONDS}s", "--connections", str(count)])
+        return {"value": json.loads(output)["gbps"]} | cost
+
+    def planes(self, who: str, count: int) -> Json:
+        def each_spare(verb: str) -> None:
+            for host in HOSTS:
+                run("ip-mrc", "-n", host, "-batch", "-",
+                    text="".join(f"plane {verb} {plane}\n" for plane in range(count, 8)))
+
+        each_spare("drain")
+        try:
+            return self.connections(who, 1)
+        finally:
+            each_spare("undrain")
+
+    def idle_memory(self, _: str, count: int) -> Json:
+        """The connections wait for a start that is a day away."""
+        common = [*self._next_port(), "-t", "stream"]
+        before = kernel_kib()
+        server = subprocess.Popen(within("h1", ["mrc-perf", "server", *common]))
+        client = subprocess.Popen(within("h0", [
+            "mrc-perf", "bw", self.address, *common, "--connections", str(count),
+            "--start-at", str(int(time.time()) + 86400)]))
+        with server, client:
+            try:
+                while len(os.listdir(f"/proc/{server.pid}/fd")) <= count:
+                    if server.poll() is not None or client.poll() is not None:
+                        raise Failure("mrc-perf could not make the connections")
+                    time.sleep(2)
+                time.sleep(2)
+                return {"value": (kernel_kib() - before) / (2 * count)}
+            finally:
+                server.kill()
+                client.kill()
+
+    def ceiling(self, _: str, __: int) -> Json:
+        """Uses the CRC that the kernel ranks first, as the module and Soft-RoCE do."""
+        source, target = bytes(range(256)) * 256, bytearray(1 << 16)
+        with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as algorithm:
+            algorithm.bind(("hash", "crc32"))
+            with algorithm.accept()[0] as crc:
+                began, rounds = time.monotonic_ns(), 0
+                while (spent := time.monotonic_ns() - began) < SECOND:
+                    crc.send(source)
+                    crc.send(source)
+                    target[:] = source
+                    rounds += 1
+        size = rounds * len(source)
+        return {"value": size * 8 / spent, "ns_per_byte": spent / size}
+
+
+def main(encap: str, rps: str, rounds: str, *names: str) -> None:
+    rig = Rig(encap, rps == "True")
+    samples: dict[str, dict[str, list[Json]]] = {name: {} for name in names}
+    for number in range(int(rounds)):
+        for name in names:
+            for case in cpu.cases(name):
+                try:
+                    sample = getattr(rig, case.tool)(case.who, case.setting)
+                    text = f"{sample['value']:.3f} {case.unit}"
+                except Failure as failure:
+                    text = str(failure)
+                    sample = {"error": text}
+                progress(f"round {number + 1}, {name}, {case.label}: {text}")
+                samples[name].setdefault(case.label, []).append(sample)
+    print(json.dumps(samples))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Holds the judging to records whose verdicts are known."""
+
+import json
+import tempfile
+import unittest
+from pathlib import Path
+
+from . import cpu, table
+from .figures import jain_index, percentile
+from .lab import US, Json
+from .results import Results, judge
+
+
+def plane_record(degraded_gbps: int, pause_us: int, back_us: int) -> Json:
+    """800 Gb/s, with plane 0 silent from 700 to 1,700 µs, and unused until `back_us`."""
+    def silent(at_us: int) -> bool:
+        return 700 <= at_us < back_us
+
+    series = [(degraded_gbps if silent(at) else 800) * 1250 for at in range(0, 3800, 10)]
+    planes = [[at * US, sum(12_500 for us in range(at) if not silent(us))]
+              for at in range(0, 3801, 50)]
+    flow = {"longest_pause_ns": pause_us * US, "series": {"interval_ns": 10 * US, "bytes": series}}
+    return {"flows": [flow], "planes": planes, "end_ns": 3800 * US,
+            "events": [[700 * US, "fail plane 0"], [1700 * US, "restore plane 0"]]}
+
+
+class Judging(unittest.TestCase):
+    def verdicts(self, record: Json) -> list[tuple[float | None, bool | None]]:
+        return [(figure.value, figure.met) for figure in judge("plane", {"silent": record})]
+
+    def test_a_good_run_meets_its_targets(self) -> None:
+        self.assertEqual(self.verdicts(plane_record(700, 100, 2000)),
+                         [(800, None), (100, True), (100, True), (400, True)])
+
+    def test_a_bad_run_misses_each(self) -> None:
+        self.assertEqual(self.verdicts(plane_record(672, 101, 9000)),
+                         [(800, None), (101, False), (96, False), (None, False)])
+
+    def test_only_our_misses_and_failures_count(self) -> None:
+        results = Results()
+        results.add("plane", "tcp", "silent", plane_record(0, 200_000, 9000))
+        self.assertEqual(table.misses(results.rows(), ["MRC RDM"]), 0)
+        results.add("plane", "rdm", "silent", {"error": "the byte at offset 7 is wrong"})
+        self.assertEqual(table.misses(results.rows(), ["MRC RDM"]), 1)
+        self.assertIn("offset 7", table.render(results.rows(), ["MRC RDM"], ["MRC RDM"]))
+
+    def test_a_saved_result_gives_the_same_figures(self) -> None:
+        results, again = Results(), Results()
+        results.add("plane", "rdm", "silent", plane_record(690, 40, 2000))
+        with tempfile.NamedTemporaryFile("w") as file:
+            json.dump(results.to_json(), file)
+            file.flush()
+            again.load(Path(file.name))
+        self.assertEqual(again.rows(), results.rows())
+
+    def test_processor_targets_compare_medians(self) -> None:
+        row = cpu.judge("planes", {"8 planes": [{"value": value} for value in (9, 1, 90)],
+                                   "1 plane": [{"value": 10}]})
+        ratio = row.figures["Median"][-1]
+        self.assertEqual((ratio.value, ratio.met), (0.9, False))
+
+    def test_statistics(self) -> None:
+        self.assertEqual(jain_index([5, 5, 5]), 1)
+        self.assertEqual(jain_index([1, 0, 0, 0]), 0.25)
+        self.assertEqual(percentile(range(1, 201), 99), 198)
+        self.assertEqual(percentile(range(1, 17), 99), 16)
