@@ -63,7 +63,7 @@ run_curl() {
 	rm "$TMP/fetched"
 }
 
-lab_up
+lab_up --hosts 2
 h1=$(mrc-lab address h1)
 start_nginx
 

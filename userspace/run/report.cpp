@@ -33,7 +33,7 @@ constinit Next<int(int, int, int, void *, socklen_t *)> next_getsockopt{"getsock
 constinit Next<int(int)> next_close{"close"};
 
 // One for each descriptor below the kernel's default limit; untouched pages cost nothing.
-constinit std::array<std::atomic<bool>, 1 << 20> marked{};
+std::array<bool, 1 << 20> marked;
 constinit std::atomic<int> marked_end{};
 constinit std::array<char, PATH_MAX> report_path{};
 
@@ -141,14 +141,14 @@ bool can_mark(int fd)
 
 void mark(int fd)
 {
-	marked[fd] = true;
+	std::atomic_ref{marked[fd]} = true;
 	for (int end = marked_end; end <= fd && !marked_end.compare_exchange_weak(end, fd + 1);) {
 	}
 }
 
 void settle(int fd, bool last_chance)
 {
-	if (!can_mark(fd) || !marked[fd] || !marked[fd].exchange(false))
+	if (!can_mark(fd) || !std::atomic_ref{marked[fd]}.exchange(false))
 		return;
 
 	const KeepErrno keep;
