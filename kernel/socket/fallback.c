@@ -386,12 +386,17 @@ static __poll_t mrc_fallback_poll(struct file *file, struct socket *sock, poll_t
 
 static int mrc_fallback_getname(struct socket *sock, struct sockaddr *uaddr, int peer)
 {
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct socket *tcp = fsk->inner.sock;
+	struct socket *tcp = sock;
 
-	if (READ_ONCE(fsk->on_tcp))
-		return tcp->ops->getname(tcp, uaddr, peer);
-	return mrc_stream_sock_getname(sock, uaddr, peer);
+	/* accept(2) asks the listener's operations, even about a socket that became TCP's. */
+	if (sock->sk->sk_family == PF_MRC) {
+		struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
+
+		if (!READ_ONCE(fsk->on_tcp))
+			return mrc_stream_sock_getname(sock, uaddr, peer);
+		tcp = fsk->inner.sock;
+	}
+	return tcp->ops->getname(tcp, uaddr, peer);
 }
 
 static int mrc_fallback_ioctl(struct socket *sock, unsigned int cmd, unsigned long arg)
