@@ -108,7 +108,7 @@ enum {
 	MRC_A_DEV_LOCATOR_LEN,		/* u8 */
 	MRC_A_DEV_ADDRESS,		/* addr, multi, ro: set by rtnetlink */
 	MRC_A_DEV_PLANES,		/* u32, ro: a bit for each plane */
-	MRC_A_DEV_USABLE_PLANES,	/* u32, ro: those enabled, with carrier */
+	MRC_A_DEV_USABLE_PLANES,	/* u32, ro: enabled, not denied, with carrier */
 	MRC_A_DEV_SEG6,			/* flag, ro: MRC_ENCAP_SEG6 is available */
 
 	__MRC_A_DEV_MAX,
