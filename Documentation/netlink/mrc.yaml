@@ -8,8 +8,8 @@ version: 1
 doc: >-
   Configuration, state and probes of Multipath Reliable Connection devices. Addresses are IPv6,
   with IPv4 mapped, and a prefix length counts all 128 bits. Changes and probes need CAP_NET_ADMIN
-  over the device's namespace. A set creates its object if need be, or fails with EEXIST under
-  NLM_F_EXCL. The header describes each object at more length.
+  over the device's namespace. A set creates or replaces its object. The header describes each
+  object at more length.
 
 definitions:
   - name: owner-len
@@ -130,7 +130,7 @@ attribute-sets:
         doc: A bit for each plane.
       - name: usable-planes
         type: u32
-        doc: Those that are enabled, not denied, and have carrier.
+        doc: Enabled, not denied, with carrier.
       - name: seg6
         type: flag
         doc: The seg6 encapsulation is available.
@@ -188,6 +188,9 @@ attribute-sets:
         type: u64
       - name: tx-dropped
         type: u64
+      - name: exclusive
+        type: flag
+        doc: Fail with EEXIST if the object exists.
 
   - name: route
     doc: The profiles for the peers in one prefix.
@@ -215,6 +218,9 @@ attribute-sets:
         type: string
         checks: {max-len: owner-len}
         doc: Who made it; optional.
+      - name: exclusive
+        type: flag
+        doc: Fail with EEXIST if the object exists.
 
   - name: ev-profile
     doc: How the paths to a peer are made, from a list, a template or at random.
@@ -275,6 +281,9 @@ attribute-sets:
         nested-attributes: entry
         multi-attr: true
         doc: At most 384.
+      - name: exclusive
+        type: flag
+        doc: Fail with EEXIST if the object exists.
 
   - name: field
     doc: Bits of a template that take the base plus the value of a source.
@@ -376,6 +385,9 @@ attribute-sets:
         checks: {max: 8}
       - name: disable-qa
         type: flag
+      - name: exclusive
+        type: flag
+        doc: Fail with EEXIST if the object exists.
 
   - name: denial
     doc: Forbids the paths that meet all of its conditions to everything but probes.
@@ -429,6 +441,9 @@ attribute-sets:
         type: u8
         checks: {max: 128}
         doc: By default 128.
+      - name: exclusive
+        type: flag
+        doc: Fail with EEXIST if the object exists.
 
   - name: path
     doc: One path to one peer.
@@ -701,7 +716,7 @@ operations:
       flags: [uns-admin-perm]
       do:
         request:
-          attributes: [ifindex, index, link, gateway, rate-mbps, enabled]
+          attributes: [ifindex, index, link, gateway, rate-mbps, enabled, exclusive]
     - name: plane-del
       doc: Delete a plane.
       attribute-set: plane
@@ -737,7 +752,9 @@ operations:
       flags: [uns-admin-perm]
       do:
         request:
-          attributes: [ifindex, prefix, prefix-len, ev-profile, cc-profile, leaf, owner]
+          attributes: [
+            ifindex, prefix, prefix-len, ev-profile, cc-profile, leaf, owner, exclusive
+          ]
     - name: route-del
       doc: Delete a route.
       attribute-set: route
@@ -778,7 +795,7 @@ operations:
         request:
           attributes: [
             ifindex, id, owner, type, encap, evs, spares, min-active, entropy, sid, segment,
-            block-len, field, entry
+            block-len, field, entry, exclusive
           ]
     - name: ev-profile-del
       doc: Delete an EV profile that no route uses, or reset profile 0.
@@ -822,7 +839,7 @@ operations:
           attributes: [
             ifindex, id, owner, base-rtt-ns, target-delay-ns, qa-threshold-ns,
             adjust-period-ns, adjust-bytes, max-cwnd, fi, eta, fi-scale, gamma, max-md-jump,
-            qa-gate, disable-qa
+            qa-gate, disable-qa, exclusive
           ]
     - name: cc-profile-del
       doc: Delete a congestion profile that no route uses, or reset profile 0.
@@ -859,7 +876,7 @@ operations:
         request:
           attributes: [
             ifindex, owner, reason, plane, usid, next-usid, sid, sid-mask, entropy,
-            entropy-mask, ev-profile, peer, peer-len
+            entropy-mask, ev-profile, peer, peer-len, exclusive
           ]
     - name: denial-del
       doc: Delete a denial by id, or else by owner and conditions.

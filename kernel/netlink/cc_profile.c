@@ -38,6 +38,7 @@ const struct nla_policy mrc_nl_cc_profile_policy[MRC_A_CC_PROFILE_MAX + 1] = {
 	[MRC_A_CC_PROFILE_MAX_MD_JUMP]		= NLA_POLICY_MAX(NLA_U32, MRC_NSCC_ONE),
 	[MRC_A_CC_PROFILE_QA_GATE]		= NLA_POLICY_MAX(NLA_U8, MRC_NSCC_QA_GATE_MAX),
 	[MRC_A_CC_PROFILE_DISABLE_QA]		= { .type = NLA_FLAG },
+	[MRC_A_CC_PROFILE_EXCLUSIVE]		= { .type = NLA_FLAG },
 };
 
 /* The settings that are a u32. */
@@ -81,6 +82,7 @@ static const struct mrc_nl_profile_ops mrc_nl_cc_profile_ops = {
 	.kind = MRC_PROFILE_CC,
 	.notify_cmd = MRC_CMD_CC_PROFILE_NTF,
 	.notify_del_cmd = MRC_CMD_CC_PROFILE_DEL_NTF,
+	.exclusive_attr = MRC_A_CC_PROFILE_EXCLUSIVE,
 	.fill = mrc_nl_cc_profile_fill,
 };
 

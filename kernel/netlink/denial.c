@@ -21,6 +21,7 @@ const struct nla_policy mrc_nl_denial_policy[MRC_A_DENIAL_MAX + 1] = {
 	[MRC_A_DENIAL_EV_PROFILE]	= { .type = NLA_U32 },
 	[MRC_A_DENIAL_PEER]		= MRC_POLICY_ADDRESS,
 	[MRC_A_DENIAL_PEER_LEN]		= MRC_POLICY_PREFIX_LEN,
+	[MRC_A_DENIAL_EXCLUSIVE]	= { .type = NLA_FLAG },
 };
 
 /* Each condition's attribute, and the one that may qualify it. */
@@ -154,7 +155,8 @@ int mrc_nl_denial_set(struct sk_buff *skb, struct genl_info *info)
 	ret = mrc_nl_denial_parse_key(info, &denial.key) ?:
 	      mrc_nl_get_text(info->attrs[MRC_A_DENIAL_REASON], denial.reason,
 			      sizeof(denial.reason), info->extack) ?:
-	      mrc_nl_check_exclusive(info, mrc_denial_find(mdev, &denial.key)) ?:
+	      mrc_nl_check_exclusive(info, MRC_A_DENIAL_EXCLUSIVE,
+				     mrc_denial_find(mdev, &denial.key)) ?:
 	      mrc_denial_set(mdev, &denial, info->extack);
 	if (ret > 0)
 		mrc_nl_notify(MRC_NL_GROUP_CONFIG, MRC_CMD_DENIAL_NTF, &event);

@@ -38,6 +38,7 @@ const struct nla_policy mrc_nl_ev_profile_policy[MRC_A_EV_PROFILE_MAX + 1] = {
 	[MRC_A_EV_PROFILE_BLOCK_LEN]	= NLA_POLICY_RANGE(NLA_U8, 16, 112),
 	[MRC_A_EV_PROFILE_FIELD]	= NLA_POLICY_NESTED(mrc_nl_field_policy),
 	[MRC_A_EV_PROFILE_ENTRY]	= NLA_POLICY_NESTED(mrc_nl_entry_policy),
+	[MRC_A_EV_PROFILE_EXCLUSIVE]	= { .type = NLA_FLAG },
 };
 
 /* A template and an entry have the same three attributes, in the same order. */
@@ -115,6 +116,7 @@ static const struct mrc_nl_profile_ops mrc_nl_ev_profile_ops = {
 	.kind = MRC_PROFILE_EV,
 	.notify_cmd = MRC_CMD_EV_PROFILE_NTF,
 	.notify_del_cmd = MRC_CMD_EV_PROFILE_DEL_NTF,
+	.exclusive_attr = MRC_A_EV_PROFILE_EXCLUSIVE,
 	.fill = mrc_nl_ev_profile_fill,
 	.size = mrc_nl_ev_profile_size,
 };

@@ -169,9 +169,9 @@ int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb, mrc_nl_dump_t 
 	return err == -EMSGSIZE && skb->len ? skb->len : err;
 }
 
-int mrc_nl_check_exclusive(struct genl_info *info, bool exists)
+int mrc_nl_check_exclusive(struct genl_info *info, int attr, bool exists)
 {
-	if (exists && (info->nlhdr->nlmsg_flags & NLM_F_EXCL))
+	if (exists && info->attrs[attr])
 		return mrc_nl_refuse(info->extack, NULL, -EEXIST, "it exists already");
 	return 0;
 }

@@ -71,8 +71,8 @@ int mrc_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, mrc_nl_fil
 int mrc_nl_refuse(struct netlink_ext_ack *extack, const struct nlattr *attr, int err,
 		  const char *why);
 
-/* Fails if the request has NLM_F_EXCL and its object @exists. */
-int mrc_nl_check_exclusive(struct genl_info *info, bool exists);
+/* Fails if the request has the flag @attr and its object @exists. */
+int mrc_nl_check_exclusive(struct genl_info *info, int attr, bool exists);
 
 /* Each of these leaves its output alone if @attr is absent. */
 int mrc_nl_get_text(const struct nlattr *attr, char *text, size_t size,

@@ -163,7 +163,7 @@ static const struct genl_ops mrc_nl_ops[] = {
 		.cmd = MRC_CMD_DENIAL_DEL,
 		.doit = mrc_nl_denial_del,
 		.policy = mrc_nl_denial_policy,
-		.maxattr = MRC_A_DENIAL_MAX,
+		.maxattr = MRC_A_DENIAL_PEER_LEN,
 		.flags = GENL_UNS_ADMIN_PERM,
 	},
 	{

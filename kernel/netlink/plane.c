@@ -20,6 +20,7 @@ const struct nla_policy mrc_nl_plane_policy[MRC_A_PLANE_MAX + 1] = {
 	[MRC_A_PLANE_GATEWAY]	= MRC_POLICY_ADDRESS,
 	[MRC_A_PLANE_RATE_MBPS]	= NLA_POLICY_FULL_RANGE(NLA_U32, &mrc_nl_rate_range),
 	[MRC_A_PLANE_ENABLED]	= NLA_POLICY_MAX(NLA_U8, 1),
+	[MRC_A_PLANE_EXCLUSIVE]	= { .type = NLA_FLAG },
 };
 
 static const int mrc_nl_plane_counter_attrs[MRC_PLANE_COUNTER_COUNT] = {
@@ -128,8 +129,8 @@ static int mrc_nl_plane_change(struct genl_info *info, struct mrc_plane *plane,
 	if (link && link != plane->link)
 		return mrc_nl_refuse(info->extack, info->attrs[MRC_A_PLANE_LINK], -EEXIST,
 				     "this plane has another interface; delete it first");
-	return mrc_nl_check_exclusive(info, true) ?: mrc_nl_plane_parse(info, &config) ?:
-	       mrc_plane_set(plane, &config);
+	return mrc_nl_check_exclusive(info, MRC_A_PLANE_EXCLUSIVE, true) ?:
+	       mrc_nl_plane_parse(info, &config) ?: mrc_plane_set(plane, &config);
 }
 
 int mrc_nl_plane_set(struct sk_buff *skb, struct genl_info *info)

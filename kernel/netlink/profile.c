@@ -83,7 +83,8 @@ int mrc_nl_profile_set(struct genl_info *info, const struct mrc_nl_profile_ops *
 	ret = mrc_nl_profile_id(info, &profile->id) ?:
 	      mrc_nl_get_text(info->attrs[MRC_A_PROFILE_OWNER], profile->owner,
 			      sizeof(profile->owner), info->extack) ?:
-	      mrc_nl_check_exclusive(info, mrc_profile_get(mdev, ops->kind, profile->id));
+	      mrc_nl_check_exclusive(info, ops->exclusive_attr,
+				     mrc_profile_get(mdev, ops->kind, profile->id));
 	if (ret) {
 		kvfree(profile);
 		return ret;

@@ -15,6 +15,7 @@
  * @kind: which
  * @notify_cmd: announces a new or changed one
  * @notify_del_cmd: announces a deleted one
+ * @exclusive_attr: forbids replacing one
  * @fill: puts one
  * @size: the most that @fill puts for one
  */
@@ -22,6 +23,7 @@ struct mrc_nl_profile_ops {
 	enum mrc_profile_kind kind;
 	u8 notify_cmd;
 	u8 notify_del_cmd;
+	int exclusive_attr;
 	mrc_nl_fill_t *fill;
 	size_t (*size)(const struct mrc_profile *profile);
 };

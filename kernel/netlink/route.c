@@ -12,6 +12,7 @@ const struct nla_policy mrc_nl_route_policy[MRC_A_ROUTE_MAX + 1] = {
 	[MRC_A_ROUTE_CC_PROFILE]	= { .type = NLA_U32 },
 	[MRC_A_ROUTE_LEAF]		= { .type = NLA_U32 },
 	[MRC_A_ROUTE_OWNER]		= MRC_POLICY_OWNER,
+	[MRC_A_ROUTE_EXCLUSIVE]		= { .type = NLA_FLAG },
 };
 
 static bool mrc_nl_route_fill(struct sk_buff *skb, struct mrc_dev *mdev, const void *object)
@@ -87,7 +88,8 @@ int mrc_nl_route_set(struct sk_buff *skb, struct genl_info *info)
 	ret = mrc_nl_route_parse_key(info, &route.key) ?:
 	      mrc_nl_get_text(attrs[MRC_A_ROUTE_OWNER], route.owner, sizeof(route.owner),
 			      info->extack) ?:
-	      mrc_nl_check_exclusive(info, mrc_route_find(mdev, &route.key)) ?:
+	      mrc_nl_check_exclusive(info, MRC_A_ROUTE_EXCLUSIVE,
+				     mrc_route_find(mdev, &route.key)) ?:
 	      mrc_route_set(mdev, &route, info->extack);
 	if (ret > 0)
 		mrc_nl_notify(MRC_NL_GROUP_CONFIG, MRC_CMD_ROUTE_NTF, &event);

@@ -13,9 +13,9 @@
  * attributes repeat, and "ro" ones appear only in replies.
  *
  * Anyone may read. All else needs CAP_NET_ADMIN over the namespace. A SET
- * creates its object if need be, or fails with EEXIST under NLM_F_EXCL. One that
- * changes nothing disturbs nothing and is not announced. A message is at most
- * 32 KiB long.
+ * creates its object if need be; with EXCLUSIVE, it fails with EEXIST otherwise.
+ * One that changes nothing disturbs nothing and is not announced. A message is at
+ * most 32 KiB long.
  */
 #ifndef _UAPI_LINUX_MRC_NETLINK_H
 #define _UAPI_LINUX_MRC_NETLINK_H
@@ -137,6 +137,7 @@ enum {
 	MRC_A_PLANE_RX_PACKETS,		/* u64, ro */
 	MRC_A_PLANE_RX_BYTES,		/* u64, ro */
 	MRC_A_PLANE_TX_DROPPED,		/* u64, ro */
+	MRC_A_PLANE_EXCLUSIVE,		/* flag */
 
 	__MRC_A_PLANE_MAX,
 	MRC_A_PLANE_MAX = (__MRC_A_PLANE_MAX - 1)
@@ -154,6 +155,7 @@ enum {
 	MRC_A_ROUTE_CC_PROFILE,		/* u32, 0 */
 	MRC_A_ROUTE_LEAF,		/* u32, 0: for MRC_FIELD_SOURCE_LEAF */
 	MRC_A_ROUTE_OWNER,		/* string: who made it; optional */
+	MRC_A_ROUTE_EXCLUSIVE,		/* flag */
 
 	__MRC_A_ROUTE_MAX,
 	MRC_A_ROUTE_MAX = (__MRC_A_ROUTE_MAX - 1)
@@ -204,6 +206,7 @@ enum {
 	MRC_A_EV_PROFILE_BLOCK_LEN,	/* u8, 32: bits before the uSIDs; 16 to 112 by 16 */
 	MRC_A_EV_PROFILE_FIELD,		/* nest MRC_A_FIELD_*, multi */
 	MRC_A_EV_PROFILE_ENTRY,		/* nest MRC_A_ENTRY_*, multi; at most 384 */
+	MRC_A_EV_PROFILE_EXCLUSIVE,	/* flag */
 
 	__MRC_A_EV_PROFILE_MAX,
 	MRC_A_EV_PROFILE_MAX = (__MRC_A_EV_PROFILE_MAX - 1)
@@ -262,6 +265,7 @@ enum {
 	MRC_A_CC_PROFILE_MAX_MD_JUMP,	/* u32, thousandths, up to 1000 */
 	MRC_A_CC_PROFILE_QA_GATE,	/* u8, up to 8 */
 	MRC_A_CC_PROFILE_DISABLE_QA,	/* flag */
+	MRC_A_CC_PROFILE_EXCLUSIVE,	/* flag */
 
 	__MRC_A_CC_PROFILE_MAX,
 	MRC_A_CC_PROFILE_MAX = (__MRC_A_CC_PROFILE_MAX - 1)
@@ -292,6 +296,7 @@ enum {
 	MRC_A_DENIAL_EV_PROFILE,	/* u32 */
 	MRC_A_DENIAL_PEER,		/* addr */
 	MRC_A_DENIAL_PEER_LEN,		/* u8, 128 */
+	MRC_A_DENIAL_EXCLUSIVE,		/* flag */
 
 	__MRC_A_DENIAL_MAX,
 	MRC_A_DENIAL_MAX = (__MRC_A_DENIAL_MAX - 1)

@@ -10,9 +10,10 @@ namespace {
 // The first attribute of every kind of object.
 constexpr int ifindex_attribute = MRC_A_DEV_IFINDEX;
 
-int flags_for(IfExists exists)
+Message guard(Message message, int exclusive_attribute, IfExists exists)
 {
-	return exists == IfExists::fail ? NLM_F_CREATE | NLM_F_EXCL : 0;
+	Writer{message.get()}.flag(exclusive_attribute, exists == IfExists::fail);
+	return message;
 }
 
 } // namespace
@@ -152,26 +153,30 @@ void Client::set(const Device &device)
 
 void Client::set(const Plane &plane, IfExists exists)
 {
-	socket_.transact(encode(family_, MRC_CMD_PLANE_SET, plane, flags_for(exists)).get(),
-			 "set the plane");
+	const Message message =
+		guard(encode(family_, MRC_CMD_PLANE_SET, plane), MRC_A_PLANE_EXCLUSIVE, exists);
+	socket_.transact(message.get(), "set the plane");
 }
 
 void Client::set(const Route &route, IfExists exists)
 {
-	socket_.transact(encode(family_, MRC_CMD_ROUTE_SET, route, flags_for(exists)).get(),
-			 "set the route to " + route.prefix.text());
+	const Message message =
+		guard(encode(family_, MRC_CMD_ROUTE_SET, route), MRC_A_ROUTE_EXCLUSIVE, exists);
+	socket_.transact(message.get(), "set the route to " + route.prefix.text());
 }
 
 void Client::set(const EvProfile &profile, IfExists exists)
 {
-	socket_.transact(encode(family_, MRC_CMD_EV_PROFILE_SET, profile, flags_for(exists)).get(),
-			 "set EV profile " + std::to_string(profile.id));
+	const Message message = guard(encode(family_, MRC_CMD_EV_PROFILE_SET, profile),
+				      MRC_A_EV_PROFILE_EXCLUSIVE, exists);
+	socket_.transact(message.get(), "set EV profile " + std::to_string(profile.id));
 }
 
 void Client::set(const CcProfile &profile, IfExists exists)
 {
-	socket_.transact(encode(family_, MRC_CMD_CC_PROFILE_SET, profile, flags_for(exists)).get(),
-			 "set congestion profile " + std::to_string(profile.id));
+	const Message message = guard(encode(family_, MRC_CMD_CC_PROFILE_SET, profile),
+				      MRC_A_CC_PROFILE_EXCLUSIVE, exists);
+	socket_.transact(message.get(), "set congestion profile " + std::to_string(profile.id));
 }
 
 void Client::set(const Denial &denial, IfExists exists)
@@ -179,8 +184,9 @@ void Client::set(const Denial &denial, IfExists exists)
 	auto unnumbered = denial;
 
 	unnumbered.id.reset();
-	socket_.transact(encode(family_, MRC_CMD_DENIAL_SET, unnumbered, flags_for(exists)).get(),
-			 "set the denial");
+	const Message message = guard(encode(family_, MRC_CMD_DENIAL_SET, unnumbered),
+				      MRC_A_DENIAL_EXCLUSIVE, exists);
+	socket_.transact(message.get(), "set the denial");
 }
 
 void Client::remove(const Plane &plane)
