@@ -20,6 +20,10 @@ run_cases() {
 	local ends=("$2" "$(mrc-lab address "$2")" "$3" "$(mrc-lab address "$3")")
 
 	for name in "${@:4}"; do
+		if [[ $name == SO_REUSEPORT* && $(uname -r) == 6.1.* ]]; then
+			skip "$label: $name" "Linux 6.1 allows the option only to AF_INET and AF_INET6"
+			continue
+		fi
 		check "$label: $name" selftest-contract "$name" "${ends[@]}"
 	done
 }

@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The accept operation, whose arguments became a structure in Linux 6.10. */
+/* Socket operations that differ between kernels. */
 #ifndef _MRC_COMPAT_SOCKET_H
 #define _MRC_COMPAT_SOCKET_H
 
 #include <net/sock.h>
 
+/* Has setsockopt(2) pass SOL_SOCKET to the protocol too, which 6.1 cannot. */
+static inline void mrc_compat_take_sol_socket(struct socket *sock)
+{
+#ifdef SOCK_CUSTOM_SOCKOPT
+	set_bit(SOCK_CUSTOM_SOCKOPT, &sock->flags);
+#endif
+}
+
+/* The arguments of accept became a structure in 6.10. */
 #ifdef MRC_HAVE_PROTO_ACCEPT_ARG
 
 #define MRC_COMPAT_DEFINE_ACCEPT(name)

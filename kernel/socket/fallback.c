@@ -261,6 +261,7 @@ static int mrc_fallback_accept_tcp(struct mrc_fallback_sock *fsk, struct socket 
 	__module_get(tcp->ops->owner);
 	newsock->ops = tcp->ops;
 	module_put(THIS_MODULE);	/* the listener still holds us */
+	mrc_inner_bequeath(&fsk->inner, newsock);
 	return 0;
 }
 
@@ -456,8 +457,11 @@ static int mrc_fallback_setsockopt(struct socket *sock, int level, int name, soc
 
 	if (level == SOL_MRC && name == MRC_SO_STRICT)
 		return mrc_fallback_set_strict(sock->sk, optval, optlen);
-	if (level == SOL_MRC)
-		return mrc_stream_setsockopt(sock, level, name, optval, optlen);
+	if (level == SOL_MRC || level == SOL_SOCKET) {
+		err = mrc_stream_setsockopt(sock, level, name, optval, optlen);
+		mrc_inner_enter(&fsk->inner);
+		return err;
+	}
 
 	/* These would take over the TCP socket's callbacks or operations, or promise
 	 * a protection that MRC cannot give.

@@ -105,17 +105,15 @@ static void mrc_inner_read_settings(const struct mrc_inner *inner, struct mrc_in
 	now->reuseport = sk->sk_reuseport;
 }
 
-static void mrc_inner_apply_settings(struct mrc_inner *inner, const struct mrc_inner_settings *now)
+static void mrc_inner_apply_settings(struct socket *tcp, const struct mrc_inner_settings *now)
 {
-	const struct mrc_inner_settings *was = &inner->settings;
-	struct sock *sk = inner->sock->sk;
+	struct sock *sk = tcp->sk;
 
 	WRITE_ONCE(sk->sk_sndtimeo, now->sndtimeo);
 	WRITE_ONCE(sk->sk_rcvtimeo, now->rcvtimeo);
 	WRITE_ONCE(sk->sk_lingertime, now->lingertime);
 	sock_valbool_flag(sk, SOCK_LINGER, now->linger);
 	sock_valbool_flag(sk, SOCK_URGINLINE, now->oobinline);
-	sock_valbool_flag(sk, SOCK_FASYNC, now->fasync);
 	sk->sk_reuse = now->reuse ? SK_CAN_REUSE : SK_NO_REUSE;
 	sk->sk_reuseport = now->reuseport;
 
@@ -127,12 +125,21 @@ static void mrc_inner_apply_settings(struct mrc_inner *inner, const struct mrc_i
 		sk->sk_userlocks |= SOCK_RCVBUF_LOCK;
 		WRITE_ONCE(sk->sk_rcvbuf, now->rcvbuf);
 	}
-	if (now->rcvlowat != was->rcvlowat)
-		inner->sock->ops->set_rcvlowat(sk, now->rcvlowat);
-	if (now->keepalive != was->keepalive) {
+	if (now->rcvlowat != sk->sk_rcvlowat)
+		tcp->ops->set_rcvlowat(sk, now->rcvlowat);
+	if (now->keepalive != sock_flag(sk, SOCK_KEEPOPEN)) {
 		sk->sk_prot->keepalive(sk, now->keepalive);
 		sock_valbool_flag(sk, SOCK_KEEPOPEN, now->keepalive);
 	}
+}
+
+static void mrc_inner_update(struct mrc_inner *inner, const struct mrc_inner_settings *now)
+{
+	const struct mrc_inner_settings *was = &inner->settings;
+	struct sock *sk = inner->sock->sk;
+
+	mrc_inner_apply_settings(inner->sock, now);
+	sock_valbool_flag(sk, SOCK_FASYNC, now->fasync);
 
 	/* TCP has ways of its own to set these, so pass on only a change. */
 	if (now->priority != was->priority)
@@ -158,10 +165,20 @@ struct socket *mrc_inner_enter(struct mrc_inner *inner)
 	if (memcmp(&now, &inner->settings, sizeof(now))) {
 		lock_sock(inner->sock->sk);
 		mrc_inner_read_settings(inner, &now);
-		mrc_inner_apply_settings(inner, &now);
+		mrc_inner_update(inner, &now);
 		release_sock(inner->sock->sk);
 	}
 	return inner->sock;
+}
+
+void mrc_inner_bequeath(struct mrc_inner *inner, struct socket *child)
+{
+	struct mrc_inner_settings now;
+
+	mrc_inner_read_settings(inner, &now);
+	lock_sock(child->sk);
+	mrc_inner_apply_settings(child, &now);
+	release_sock(child->sk);
 }
 
 int mrc_inner_leave(struct mrc_inner *inner, int ret)

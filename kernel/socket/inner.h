@@ -5,8 +5,8 @@
 
 #include <net/sock.h>
 
-/* Options of level SOL_SOCKET. The core keeps them in the outer socket without
- * telling us, so they are compared before each use of the inner one.
+/* Options of level SOL_SOCKET. The core keeps them in the outer socket, in
+ * Linux 6.1 without telling us, so they are compared before each use of the inner.
  */
 struct mrc_inner_settings {
 	long sndtimeo;
@@ -52,6 +52,9 @@ struct socket *mrc_inner_enter(struct mrc_inner *inner);
 int mrc_inner_leave(struct mrc_inner *inner, int ret);
 
 __poll_t mrc_inner_poll(struct mrc_inner *inner);
+
+/* Gives an accepted TCP socket the settings, which may be newer than it is. */
+void mrc_inner_bequeath(struct mrc_inner *inner, struct socket *child);
 
 /* Whether its errors show in the outer socket's SO_ERROR. A listener's must not,
  * as its children would inherit the callback.

@@ -92,7 +92,10 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 	u32 value;
 	int err;
 
-	if (level != SOL_MRC && level != SOL_TCP)
+	/* The core allows SO_REUSEPORT only to the Internet's families. */
+	if (level == SOL_SOCKET && name != SO_REUSEPORT)
+		return sock_setsockopt(sock, level, name, optval, optlen);
+	if (level != SOL_SOCKET && level != SOL_MRC && level != SOL_TCP)
 		return -ENOPROTOOPT;
 
 	err = mrc_option_read(&value, optval, optlen);
@@ -100,7 +103,9 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 		return err;
 
 	lock_sock(sock->sk);
-	if (level == SOL_MRC)
+	if (level == SOL_SOCKET)
+		sock->sk->sk_reuseport = !!value;
+	else if (level == SOL_MRC)
 		err = mrc_stream_set_mrc(ssk, name, value);
 	else
 		err = mrc_stream_set_tcp(ssk, name, value);

@@ -63,6 +63,7 @@ struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *so
 	sk->sk_write_space = mrc_stream_sock_write_space;
 	sk->sk_destruct = mrc_stream_sock_destruct;
 	mrc_stream_options_init(sk);
+	mrc_compat_take_sol_socket(sock);
 
 	ssk = mrc_stream_sk(sk);
 	ssk->family = AF_MRC;
@@ -172,8 +173,11 @@ int mrc_stream_sock_await(struct socket *sock, int flags, int pending)
 		return 0;
 	}
 
-	if (sock->state == SS_CONNECTING)
-		mrc_stream_sock_disconnect(sock);
+	/* Another thread, or the fallback mode, has dealt with the failure. */
+	if (sock->state != SS_CONNECTING)
+		return -ECONNABORTED;
+
+	mrc_stream_sock_disconnect(sock);
 	return sock_error(sk) ?: -ECONNABORTED;
 }
 
