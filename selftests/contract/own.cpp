@@ -193,7 +193,7 @@ void memory_limit(Rig &rig)
 	std::vector<std::pair<Pair, std::size_t>> stalled;
 	std::size_t total = 0;
 
-	// Without the limit, each would take in half a MiB.
+	// Without the limit, each would take in over a MiB.
 	while (stalled.size() < 16) {
 		auto pair = rig.pair();
 		const auto sent = fill(pair.client);

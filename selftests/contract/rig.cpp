@@ -273,7 +273,7 @@ std::string receive_to_end(const Fd &fd)
 
 std::size_t fill(const Fd &fd)
 {
-	const auto data = pattern(1 << 20);
+	static const auto data = pattern(2 << 20);
 	std::size_t sent = 0;
 
 	// A buffer that is still full after three pauses has stopped draining.
