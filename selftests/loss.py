@@ -1,0 +1,128 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# guests: stock 6.1 timed
+"""Data is intact whatever the network does to packets. Each case proves that it did it."""
+
+import collections
+import select
+import time
+
+from mrctest import wire
+from mrctest.capture import Capture, writes_in
+from mrctest.flows import FLOWS, MIB, StreamFlow
+from mrctest.lab import Lab
+from mrctest.tap import VIRTUAL_TIME, check, defer, note, run
+
+SIZE = 2 * MIB + 3
+# Virtual time needs a delay to move at all. Reordering needs one that the next packet can beat.
+DELAY = "20us" if VIRTUAL_TIME else "0us"
+LONG_DELAY = "200us" if VIRTUAL_TIME else "20ms"
+
+
+def impair(lab, netem):
+    """In both directions, so acknowledgements and the handshake suffer too."""
+    for host in lab.hosts:
+        host.tc(f"qdisc replace dev {{}} root netem limit 100000 delay {DELAY} {netem}")
+        defer(host.tc, "qdisc del dev {} root")
+
+
+def damage_payloads(host):
+    """netem cannot reach a payload that is attached by reference. This hits one packet in 16."""
+    host.tc("qdisc add dev {} clsact",
+            "filter add dev {} egress protocol ipv6 u32 match u16 0x1000 0xf000 at 4 "
+            "action pass random determ pipe 16 action pedit munge offset 3000 u8 invert")
+    defer(host.tc, "qdisc del dev {} clsact")
+
+
+def transfer(lab, kind):
+    """Returns the packets that h1 saw, and each host's counters."""
+    counts, capture = [host.count() for host in lab.hosts], Capture(lab.h1)
+    flow = kind(lab.h0, lab.h1)
+    flow.transfer(SIZE)
+    assert flow.receiver.info().rx_bytes == SIZE
+    flow.close()
+    return capture.stop(), *[counted() for counted in counts]
+
+
+def reordering(lab, kind):
+    impair(lab, f"delay {LONG_DELAY} reorder 25%")
+    packets, _, receiver = transfer(lab, kind)
+    psns = [write.psn for write in writes_in(packets, outgoing=False) if not write.rtx]
+    assert sum(b - a & wire.PSN_MASK > 1 << 23 for a, b in zip(psns, psns[1:])) > 10
+    assert receiver["rx-out-of-order"] > 10, receiver
+
+
+def duplication(lab, kind):
+    impair(lab, "duplicate 20%")
+    packets, _, receiver = transfer(lab, kind)
+    copies = collections.Counter(write.psn for write in writes_in(packets, outgoing=False))
+    assert copies.total() - len(copies) > 30
+    assert receiver["rx-duplicates"] > 30, receiver
+
+
+def header_corruption(lab, kind):
+    impair(lab, "corrupt 10%")
+    packets, sender, receiver = transfer(lab, kind)
+    assert any(not packet.intact for packet in packets if not packet.outgoing)
+    assert receiver["drop-bad-icrc"] > 0 and sender["retransmits"] > 0, (sender, receiver)
+
+
+def payload_corruption(lab, kind):
+    impair(lab, "")
+    damage_payloads(lab.h0)
+    packets, sender, receiver = transfer(lab, kind)
+    damaged = sum(not packet.intact for packet in packets)
+    assert damaged > 10 and receiver["drop-bad-icrc"] == damaged, (damaged, receiver)
+    assert sender["retransmits"] >= damaged, sender
+
+
+def loss(lab, kind):
+    impair(lab, "loss 5%")
+    packets, sender, _ = transfer(lab, kind)
+    writes = writes_in(packets, outgoing=False)
+    needed = {write.psn for write in writes}
+    lost = needed - {write.psn for write in writes if not write.rtx}
+    note(f"{len(lost)} of {len(needed)} packets lost, {sender['retransmits']} resent")
+    assert 0 < len(lost) <= sender["retransmits"], sender
+    # Under emulation, a pause of the whole guest can look like the loss of a window.
+    assert not VIRTUAL_TIME or sender["retransmits"] < 2 * len(lost) + 10, sender
+
+
+def everything(lab, kind):
+    impair(lab, f"delay {LONG_DELAY} reorder 25% duplicate 5% corrupt 5% loss 5%")
+    damage_payloads(lab.h0)
+    _, sender, receiver = transfer(lab, kind)
+    assert sender["retransmits"] > 0, sender
+    assert all(receiver[name] for name in ("rx-out-of-order", "rx-duplicates", "drop-bad-icrc"))
+
+
+def lagging_reader(lab):
+    """The reader sleeps for longer than a silent peer is given, with every buffer full."""
+    impair(lab, "")
+    timeout = 0.1 if VIRTUAL_TIME else 2
+    flow = StreamFlow(lab.h0, lab.h1, timeout=int(timeout * 1000))
+    while flow.send() or select.select([], [flow.sender], [], timeout / 4)[1]:
+        assert flow.sent < 64 * MIB, "nothing holds the sender back"
+    held = flow.receiver.info().rx_bytes
+    assert 0 < held < flow.sent
+
+    capture = Capture(lab.h1)
+    time.sleep(1.25 * timeout)
+    assert not any(write.payload for write in writes_in(capture.stop(), outgoing=False))
+    assert flow.receiver.info().rx_bytes == held
+    flow.transfer(SIZE)
+    flow.close()
+
+
+def main():
+    lab = Lab(shape="")
+    for name, case in (("reordering", reordering), ("duplication", duplication),
+                       ("corrupted headers", header_corruption),
+                       ("corrupted payloads", payload_corruption), ("5% loss", loss),
+                       ("all of these at once", everything)):
+        for kind in FLOWS:
+            check(f"{kind.name}: data is intact under {name}", case, lab, kind)
+    check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
+
+
+run(main)
