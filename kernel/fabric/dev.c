@@ -182,9 +182,13 @@ static int mrc_dev_open(struct net_device *dev)
 	struct inet6_dev *idev = __in6_dev_get(dev);
 	struct mrc_dev *mdev = netdev_priv(dev);
 
-	/* There is no link for a link-local address to be on. */
-	if (idev)
+	/* There is no link for a link-local address to be on. Only a fabric address
+	 * will do as a source, which also spares seg6 a search of every interface.
+	 */
+	if (idev) {
 		WRITE_ONCE(idev->cnf.addr_gen_mode, IN6_ADDR_GEN_MODE_NONE);
+		WRITE_ONCE(idev->cnf.use_oif_addrs_only, 1);
+	}
 
 	mrc_loopback_start(mdev);
 	mrc_groups_refresh(mdev);

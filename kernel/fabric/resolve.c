@@ -84,7 +84,8 @@ int mrc_resolve_output(struct mrc_plane *plane, struct sk_buff *skb,
 
 	state = READ_ONCE(neigh->nud_state);
 	skb->dev = plane->link;
-	err = neigh_output(neigh, skb, false);
+	/* The cached header has the EtherType of the gateway's IP version. */
+	err = neigh_output(neigh, skb, skb->protocol != neigh->tbl->protocol);
 
 	if (unlikely(!(state & NUD_VALID)) &&
 	    (state != NUD_INCOMPLETE || mrc_resolve_may_repeat(plane)))

@@ -22,6 +22,9 @@
 #include "fabric/rx.h"
 #include "proto/wire.h"
 
+#define MRC_LINK_LOCAL		htons(0xfe80)
+#define MRC_LINK_LOCAL_MASK	htons(0xffc0)
+
 /**
  * struct mrc_ip_info - what an IP header of either version says
  * @source: the source
@@ -204,6 +207,10 @@ static rx_handler_result_t mrc_rx_ip(struct mrc_plane *plane, struct sk_buff *sk
 		return RX_HANDLER_PASS;
 	if (!(ipv6 && mrc_rx_parse_inner(mdev, skb, &ip, &inner_tclass)) &&
 	    !mrc_address_is_local(mdev, &ip.destination))
+		return RX_HANDLER_PASS;
+
+	/* On the mrc device, a distant host could pose as a router with such a source. */
+	if ((ip.source.s6_addr16[0] & MRC_LINK_LOCAL_MASK) == MRC_LINK_LOCAL)
 		return RX_HANDLER_PASS;
 
 	mrc_plane_count(plane, MRC_PLANE_RX_PACKETS, 1);
