@@ -13,6 +13,7 @@
 #define NSCC_REFERENCE_RTT_NS	12000
 #define NSCC_MIN_RTT_NS		2000
 #define NSCC_MIN_PACKETS	32	/* in the largest window */
+#define NSCC_OVERFLOW_SHIFT	3
 #define NSCC_EPOCH		16	/* round trips, and samples */
 
 static u32 mrc_nscc_setting(u32 configured, u64 fallback, u32 limit)
@@ -173,12 +174,13 @@ static void mrc_nscc_back_pressure(struct mrc_nscc *cc, const struct mrc_nscc_fe
 	}
 }
 
-static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns)
+static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns, u64 now)
 {
 	u32 target = cc->use.target_delay_ns;
 
 	if (delay_ns >= target) {
-		cc->increase += (u64)cc->use.fi * bytes;
+		cc->increase += (u64)cc->use.fi * bytes >>
+				(now < cc->overflow_ns ? NSCC_OVERFLOW_SHIFT : 0);
 		return;
 	}
 
@@ -248,21 +250,27 @@ void mrc_nscc_on_ack(struct mrc_nscc *cc, const struct mrc_nscc_feedback *ack, u
 	if (mrc_nscc_quick_adapt(cc, ack->marked, delay_ns, now))
 		return;
 
-	if (delay_ns >= cc->use.target_delay_ns && (ack->marked || now < cc->overflow_ns))
+	if (ack->marked && delay_ns >= cc->use.target_delay_ns)
 		mrc_nscc_decrease(cc, now);
 	else if (!ack->marked && !ack->penalty)
-		mrc_nscc_increase(cc, ack->bytes, delay_ns);
+		mrc_nscc_increase(cc, ack->bytes, delay_ns, now);
 
 	mrc_nscc_adjust(cc, ack->penalty, now);
 }
 
-/* The last hop marks nothing, so in an incast the only sign that a delay is
- * congestion is that the queue overflows. That stands in for the mark a while.
+/* The last hop marks nothing, so in an incast all that the senders add to their
+ * windows overflows its queue, and mostly at the expense of whoever added it. So
+ * they add less for a while, and give up a part of the window to even out. Going
+ * by delay instead is unfair, as their estimates of the base round trip differ.
  */
 static void mrc_nscc_overflow(struct mrc_nscc *cc, u32 size, u64 now)
 {
 	cc->overflow_ns = now + NSCC_EPOCH * mrc_nscc_period_ns(cc);
-	cc->qa.ignored += size;
+	if (now - cc->decreased_ns > mrc_nscc_period_ns(cc)) {
+		size = max(size, cc->cwnd >> NSCC_OVERFLOW_SHIFT);
+		cc->decreased_ns = now;
+	}
+	mrc_nscc_set_cwnd(cc, (s64)cc->cwnd - size);
 }
 
 void mrc_nscc_on_trim(struct mrc_nscc *cc, u32 size, u64 now)
@@ -272,15 +280,19 @@ void mrc_nscc_on_trim(struct mrc_nscc *cc, u32 size, u64 now)
 		mrc_nscc_derive(cc);
 	}
 
-	mrc_nscc_overflow(cc, size, now);
 	mrc_nscc_average(cc, cc->use.base_rtt_ns, size);
+	cc->qa.ignored += size;
 	cc->qa.armed = true;
 	if (!mrc_nscc_quick_adapt(cc, true, 0, now))
-		mrc_nscc_set_cwnd(cc, (s64)cc->cwnd - size);
+		mrc_nscc_overflow(cc, size, now);
 }
 
+/* Without a queue to speak of, a loss is a fault and not congestion. */
 void mrc_nscc_on_loss(struct mrc_nscc *cc, u32 size, u64 now)
 {
-	mrc_nscc_overflow(cc, size, now);
-	mrc_nscc_set_cwnd(cc, (s64)cc->cwnd - size);
+	cc->qa.ignored += size;
+	if (cc->avg_delay_ns > cc->use.target_delay_ns / 4 * 3)
+		mrc_nscc_overflow(cc, size, now);
+	else
+		mrc_nscc_set_cwnd(cc, (s64)cc->cwnd - size);
 }

@@ -23,7 +23,7 @@
  * @since_adjust: the bytes delivered since it last was
  * @adjusted_ns: when eta was last added
  * @decreased_ns: when the last multiplicative decrease was
- * @overflow_ns: until when a full queue counts as a mark
+ * @overflow_ns: until when to go gently, because a queue overflowed
  * @fast_bytes: the bytes delivered in a row with no delay
  * @qa: the state of quick adapt
  * @epoch: the least round trip of late, in case the path has grown longer
