@@ -167,6 +167,12 @@ flat() {
 	wait_for 10 ping_plane 1
 }
 
+a_large_lab_is_ready_at_once() {
+	lab_up --bare --planes 8 --leaves 4 --spines 4 --rate 100gbit
+	ping_plane 7
+	expect_json "$(on p7spine3 ip -j link show type veth)" 'all(.operstate == "UP")'
+}
+
 adjacency_sids_steer() {
 	lab_up --bare --planes 2 --address-plan ua
 	follows fc00:1:f001:e001:e000:d001:: h1
@@ -202,6 +208,7 @@ check "mistakes are named and break nothing" mistakes_are_named_and_break_nothin
 mrc-lab down
 
 check "a script can wait for traffic" a_script_waits_for_traffic
+check "a lab of many links is ready when up returns" a_large_lab_is_ready_at_once
 check "direct cables, with IPv4" flat --direct --ipv4
 if long_run; then
 	check "a bridge for each plane" flat --bridge each

@@ -74,6 +74,8 @@ void Network::build()
 		add_cable(cable, std::exchange(ifindex, ifindex + 2));
 	for (const auto &node : topology.nodes())
 		build_node(node);
+	for (const auto &cable : topology.cables())
+		await_carrier(cable);
 }
 
 void Network::add_cable(const Port &port, int ifindex)
@@ -168,25 +170,36 @@ void Network::fail(const Target &target, const Fault &fault)
 		set_lines(target.once, {{}, {}, loss});
 }
 
-// Going down cost the port its address, its neighbour and its routes.
-void Network::restore_carrier(const Port &port)
+void Network::await_carrier(const Port &cable)
 {
-	if (at(port.node).is_up(name(port)))
-		return;
-	raise(port);
-	for (const auto &route : settings_.fabric.routes(port.node))
-		if (route.port == port)
-			add_route(port.node, route);
+	for (const auto &port : {cable, cable.opposite()})
+		at(port.node).await_carrier(name(port));
+}
+
+void Network::restore_carrier(const Port &cable)
+{
+	bool raised = false;
+
+	for (const auto &port : {cable, cable.opposite()}) {
+		if (at(port.node).is_up(name(port)))
+			continue;
+		// Going down cost the port its address, its neighbour and its routes.
+		raise(port);
+		for (const auto &route : settings_.fabric.routes(port.node))
+			if (route.port == port)
+				add_route(port.node, route);
+		raised = true;
+	}
+	if (raised)
+		await_carrier(cable);
 }
 
 void Network::restore(const Target &target)
 {
 	for (const auto &port : target.ports)
 		at(port.node).change_trim(name(port), settings_.healthy_line());
-	for (const auto &cable : target.cables) {
+	for (const auto &cable : target.cables)
 		restore_carrier(cable);
-		restore_carrier(cable.opposite());
-	}
 	for (const auto &sid : target.sids)
 		add_route(sid.node, sid.route);
 	for (const auto &node : target.switches)

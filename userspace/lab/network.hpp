@@ -37,7 +37,8 @@ private:
 	void raise(const model::Port &port);
 	void add_route(const model::Node &node, const model::Route &route);
 	void set_lines(const std::vector<model::Port> &ports, const Line &line);
-	void restore_carrier(const model::Port &port);
+	void await_carrier(const model::Port &cable);
+	void restore_carrier(const model::Port &cable);
 
 	const Settings &settings_;
 	std::map<model::Node, Rtnl> sockets_;

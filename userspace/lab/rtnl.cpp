@@ -10,6 +10,7 @@
 #include <netinet/in.h>
 #include <sys/ioctl.h>
 
+#include <linux/if.h>
 #include <linux/lwtunnel.h>
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
@@ -19,6 +20,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 namespace mrc::lab {
 namespace {
@@ -209,6 +211,26 @@ void Rtnl::set_up(const std::string &device, bool up)
 bool Rtnl::is_up(const std::string &device) const
 {
 	return query(device, SIOCGIFFLAGS).ifr_flags & IFF_UP;
+}
+
+// The kernel acts on a few hundred changes of carrier in a second. Asking about a device makes
+// it act at once, except before Linux 6.8.
+void Rtnl::await_carrier(const std::string &device)
+{
+	using namespace std::chrono_literals;
+	const auto action = "wait for carrier on " + device + " in " + netns_;
+	const auto deadline = std::chrono::steady_clock::now() + 30s;
+
+	for (std::uint8_t state = IF_OPER_UNKNOWN;; std::this_thread::sleep_for(1ms)) {
+		const Request request{RTM_GETLINK, 0, link_header(index(device))};
+		socket_.transact(request.get(), action, [&](nlmsghdr &reply) {
+			netlink::Reader{reply, sizeof(ifinfomsg)}(IFLA_OPERSTATE, state);
+		});
+		if (state == IF_OPER_UP)
+			return;
+		if (std::chrono::steady_clock::now() > deadline)
+			throw_errno(action, ETIMEDOUT);
+	}
 }
 
 void Rtnl::add_address(const std::string &device, const Prefix &address)

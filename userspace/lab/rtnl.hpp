@@ -42,6 +42,8 @@ public:
 	void set_master(const std::string &device, const std::string &master);
 	void set_up(const std::string &device, bool up);
 	[[nodiscard]] bool is_up(const std::string &device) const;
+	// Returns once the kernel has acted on the device's carrier. Until then it drops packets.
+	void await_carrier(const std::string &device);
 
 	void add_address(const std::string &device, const Prefix &address);
 	void add_neighbour(const std::string &device, const Address &address, const Mac &mac);
