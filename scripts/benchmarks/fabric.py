@@ -218,8 +218,10 @@ def judge_permutation(flows: Json) -> list[Figure]:
 RING = Shape(hosts=8, planes=2, leaves=2, spines=5)
 
 
-def run_allreduce(steps: int, flapping: bool) -> Callable[[Trial], Json]:
+def run_allreduce(flapping: bool) -> Callable[[Trial], Json]:
     def run(trial: Trial) -> Json:
+        # A peer's steps are several times as long, so that fewer meet as many flaps.
+        steps = (16 if trial.contender.ours else 4) if flapping else 3
         with trial.lab(RING) as lab:
             lab.ring(f"--size 6656k --warmup-count 1 --count {steps * trial.stretch}")
             lab.start()
@@ -304,7 +306,7 @@ EXPERIMENTS = {
                           "dropping": run_incast(INCAST_SENDERS, trimming=False)}, judge_incast),
     "permutation": Experiment("8 hosts to 8", {"flows": run_permutation}, judge_permutation),
     "allreduce": Experiment("a ring of 8, while leaf-spine links flap",
-                            {"calm": run_allreduce(3, False), "flapping": run_allreduce(16, True)},
+                            {"calm": run_allreduce(False), "flapping": run_allreduce(True)},
                             judge_allreduce),
     "long": Experiment("8 × 1 Gb/s with a round trip of 10 ms", {"steady": run_long}, judge_long,
                        both_sockets=True),
