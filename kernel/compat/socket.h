@@ -16,7 +16,7 @@ static inline void mrc_compat_take_sol_socket(struct socket *sock)
 /* The arguments of accept became a structure in 6.10. */
 #ifdef MRC_HAVE_PROTO_ACCEPT_ARG
 
-#define MRC_COMPAT_DEFINE_ACCEPT(name)
+#define MRC_COMPAT_DEFINE_ACCEPT(...)
 #define MRC_COMPAT_ACCEPT(name)	name
 
 static inline int mrc_compat_accept(struct socket *sock, struct socket *newsock,

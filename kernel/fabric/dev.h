@@ -86,7 +86,7 @@ struct mrc_denial_table {
  * @paid_until: when the probes sent so far would end, at the highest rate
  */
 struct mrc_prober {
-	spinlock_t lock;
+	spinlock_t lock;	/* bottom halves off */
 	struct xarray ids;
 	struct list_head batches;
 	u32 count;

@@ -8,11 +8,12 @@
 #include "fabric/trace.h"
 
 #define MRC_DROP_PREFIX "drop-"
+#define MRC_NAME(index, name)[index] = name
 
 static const char *const mrc_stat_names[MRC_STATS_NAMED] = {
-#define MRC_COUNTER(id, name) [MRC_STAT_##id] = (name),
+#define MRC_COUNTER(id, name) MRC_NAME(MRC_STAT_##id, name),
 #include "fabric/counters.h"
-#define MRC_DROP(id, name) [MRC_COUNTER_COUNT + MRC_DROP_##id] = MRC_DROP_PREFIX name,
+#define MRC_DROP(id, name) MRC_NAME(MRC_COUNTER_COUNT + MRC_DROP_##id, MRC_DROP_PREFIX name),
 #include "fabric/drops.h"
 };
 

@@ -10,13 +10,13 @@
 struct mrc_dev;
 
 enum mrc_counter {
-#define MRC_COUNTER(id, name) MRC_STAT_##id,
+#define MRC_COUNTER(id, ...) MRC_STAT_##id,
 #include "fabric/counters.h"
 	MRC_COUNTER_COUNT
 };
 
 enum mrc_drop_reason {
-#define MRC_DROP(id, name) MRC_DROP_##id,
+#define MRC_DROP(id, ...) MRC_DROP_##id,
 #include "fabric/drops.h"
 	MRC_DROP_REASON_COUNT
 };

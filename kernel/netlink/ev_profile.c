@@ -137,7 +137,7 @@ static const char *mrc_nl_parse_settings(struct mrc_ev_profile *profile, struct 
 	profile->min_active = mrc_nl_u16(attrs[MRC_A_EV_PROFILE_MIN_ACTIVE], profile->min_active);
 	profile->block_len = mrc_nl_u8(attrs[MRC_A_EV_PROFILE_BLOCK_LEN], profile->block_len);
 
-	if (srv6 != (profile->encap != MRC_ENCAP_NONE))
+	if (srv6 ? profile->encap == MRC_ENCAP_NONE : profile->encap != MRC_ENCAP_NONE)
 		return "an SRv6 profile needs an encapsulation, and no other takes one";
 	if (profile->encap == MRC_ENCAP_SEG6 && !MRC_HAS_SEG6)
 		return "this kernel lacks CONFIG_IPV6_SEG6_LWTUNNEL; use seg6-reduced";

@@ -67,7 +67,7 @@ int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb, mrc_nl_dump_t 
 int mrc_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, mrc_nl_fill_t *fill,
 		    struct mrc_dev *mdev, const void *object);
 
-/* Sets the extended acknowledgement and returns @err. */
+/* Sets the extended ACK and returns @err. */
 int mrc_nl_refuse(struct netlink_ext_ack *extack, const struct nlattr *attr, int err,
 		  const char *why);
 

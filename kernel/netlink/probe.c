@@ -88,7 +88,8 @@ static const char *mrc_nl_probe_parse_path(struct mrc_path *path, struct nlattr 
 	mrc_nl_get_address(attrs[MRC_A_PROBE_SID], &path->sid);
 	mrc_nl_get_address(attrs[MRC_A_PROBE_SEGMENT], &path->segment);
 
-	if (has_sid != (path->encap != MRC_ENCAP_NONE) || (!has_sid && attrs[MRC_A_PROBE_SEGMENT]))
+	if (has_sid ? path->encap == MRC_ENCAP_NONE :
+		      path->encap != MRC_ENCAP_NONE || attrs[MRC_A_PROBE_SEGMENT])
 		return "a probe is encapsulated if, and only if, it has a SID";
 	if (path->encap == MRC_ENCAP_SEG6 && !MRC_HAS_SEG6)
 		return "this kernel lacks CONFIG_IPV6_SEG6_LWTUNNEL; use seg6-reduced";

@@ -64,7 +64,7 @@ static const char *mrc_field_check(const struct mrc_field *field, u32 bits)
 		return "a field is 1 to 32 bits wide";
 	if (field->offset + width > bits)
 		return "the field runs past the end of the template";
-	if (uplink != (field->count != 0))
+	if (uplink != !!field->count)
 		return "an uplink field needs a count, and no other takes one";
 	if (!mrc_field_fits(field, uplink ? field->count - 1 : 0))
 		return "the field is too narrow for its base and count";

@@ -398,7 +398,7 @@ enum {
  * unreported, and EAGAIN too high a rate. When all have been answered, or else
  * at the timeout, the socket that sent it gets one MRC_CMD_PROBE_NTF with
  * sequence number 0, the COOKIE, and a RESULT for each PROBE, in order. That can
- * happen before the request's own acknowledgement. Probes ignore denials and
+ * happen before the request's own acknowledgment. Probes ignore denials and
  * drains.
  */
 enum {
