@@ -4,29 +4,29 @@
 #pragma once
 
 #include <cstring>
-#include <stdexcept>
 #include <string>
+#include <system_error>
 
 namespace mrc::netlink {
 
-// what() reads "cannot set the plane: " and then the kernel's own text, or else that of errno.
-class Error : public std::runtime_error {
+class Error : public std::system_error {
 public:
 	Error(const std::string &action, int number, const std::string &extack = {})
-		: std::runtime_error{"cannot " + action + ": " +
-				     (extack.empty() ? std::strerror(number) : extack)},
-		  number_{number}, extack_{extack}
+		: std::system_error{number, std::generic_category()}, extack_{extack},
+		  what_{"cannot " + action + ": " + (extack.empty() ? code().message() : extack)}
 	{
 	}
 
+	// "cannot set the plane: " and then the kernel's own text, or else that of errno.
+	[[nodiscard]] const char *what() const noexcept override { return what_.c_str(); }
 	// A positive errno.
-	[[nodiscard]] int number() const noexcept { return number_; }
+	[[nodiscard]] int number() const noexcept { return code().value(); }
 	// The kernel's text, if it gave any.
 	[[nodiscard]] const std::string &extack() const noexcept { return extack_; }
 
 private:
-	int number_;
 	std::string extack_;
+	std::string what_;
 };
 
 class ModuleMissing : public Error {

@@ -85,6 +85,30 @@ Message route_request(int type, int flags, const IpRoute &route)
 	return request;
 }
 
+Message neighbour_request(int type, int flags, Ifindex ifindex, const Address &neighbour)
+{
+	ndmsg header{};
+
+	header.ndm_family = family_of(neighbour);
+	header.ndm_ifindex = static_cast<int>(ifindex);
+	header.ndm_flags = type == RTM_NEWNEIGH ? NTF_USE : 0;
+
+	auto request = make_request(type, flags, header);
+	put_native(request.get(), NDA_DST, neighbour);
+	return request;
+}
+
+// Runs a request for which one refusal is as good as an answer.
+void unless(int harmless, const std::function<void()> &request)
+{
+	try {
+		request();
+	} catch (const Error &error) {
+		if (error.number() != harmless)
+			throw;
+	}
+}
+
 Link read_link(nlmsghdr &message)
 {
 	const auto &header = header_of<ifinfomsg>(message);
@@ -129,13 +153,10 @@ std::optional<Link> Links::find(const std::string &name)
 	if (name.empty() || name.size() >= ALTIFNAMSIZ)
 		return link;
 	Writer{request.get()}(name.size() < IFNAMSIZ ? IFLA_IFNAME : IFLA_ALT_IFNAME, name);
-	try {
+	unless(ENODEV, [&] {
 		socket_.transact(request.get(), "look up " + name,
 				 [&](nlmsghdr &reply) { link = read_link(reply); });
-	} catch (const Error &error) {
-		if (error.number() != ENODEV)
-			throw;
-	}
+	});
 	return link;
 }
 
@@ -258,6 +279,33 @@ void Links::remove(const IpRoute &route)
 {
 	socket_.transact(route_request(RTM_DELROUTE, 0, route).get(),
 			 "delete the IP route to " + route.prefix.text());
+}
+
+bool Links::is_resolved(Ifindex ifindex, const Address &neighbour)
+{
+	bool resolved = false;
+
+	unless(ENOENT, [&] {
+		socket_.transact(neighbour_request(RTM_GETNEIGH, 0, ifindex, neighbour).get(),
+				 "look up " + neighbour.text(), [&](nlmsghdr &reply) {
+					 resolved = Reader{reply, sizeof(ndmsg)}.find(NDA_LLADDR);
+				 });
+	});
+	return resolved;
+}
+
+void Links::solicit(Ifindex ifindex, const Address &neighbour)
+{
+	socket_.transact(neighbour_request(RTM_NEWNEIGH, NLM_F_CREATE, ifindex, neighbour).get(),
+			 "resolve " + neighbour.text());
+}
+
+void Links::forget(Ifindex ifindex, const Address &neighbour)
+{
+	unless(ENOENT, [&] {
+		socket_.transact(neighbour_request(RTM_DELNEIGH, 0, ifindex, neighbour).get(),
+				 "forget " + neighbour.text());
+	});
 }
 
 LinkMonitor::LinkMonitor() : socket_{NETLINK_ROUTE}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// The part of rtnetlink that mrc devices need: links, their addresses, and IP routes to them.
+// The part of rtnetlink that mrc devices need: links, addresses, IP routes and neighbours.
 
 #pragma once
 
@@ -54,6 +54,12 @@ public:
 	// Adds or replaces. The link must be up.
 	void set(const IpRoute &route);
 	void remove(const IpRoute &route);
+
+	// Whether the neighbour's link-layer address is known.
+	[[nodiscard]] bool is_resolved(Ifindex ifindex, const Address &neighbour);
+	// Starts to resolve a neighbour afresh. It replaces even a permanent entry.
+	void solicit(Ifindex ifindex, const Address &neighbour);
+	void forget(Ifindex ifindex, const Address &neighbour);
 
 private:
 	Socket socket_;

@@ -7,6 +7,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 namespace mrc::netlink {
@@ -33,13 +34,28 @@ std::vector<ProbeReport> Prober::receive()
 	return std::exchange(reports_, {});
 }
 
+// The device's limits on probes are shared with the daemon, and with our own earlier batches.
+void Prober::send_when_allowed(const ProbeBatch &batch)
+{
+	for (auto pause = 1ms;; pause *= 2) {
+		try {
+			return send(batch);
+		} catch (const Error &error) {
+			if ((error.number() != EAGAIN && error.number() != EBUSY) || pause > 1s)
+				throw;
+		}
+		std::this_thread::sleep_for(pause);
+	}
+}
+
 std::vector<ProbeResult> Prober::run_batch(const ProbeBatch &batch, microseconds timeout)
 {
+	send_when_allowed(batch);
+
 	// The kernel reports at the timeout, unless it is short of memory or the device has gone.
 	const auto deadline = steady_clock::now() + timeout + 2s;
 	pollfd readable{.fd = fd(), .events = POLLIN, .revents = 0};
 
-	send(batch);
 	for (;;) {
 		for (auto &report : receive())
 			if (report.cookie == batch.cookie &&

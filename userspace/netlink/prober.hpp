@@ -29,6 +29,7 @@ public:
 
 private:
 	void keep(nlmsghdr &message);
+	void send_when_allowed(const ProbeBatch &batch);
 	std::vector<ProbeResult> run_batch(const ProbeBatch &batch,
 					   std::chrono::microseconds timeout);
 
