@@ -2,10 +2,12 @@
 
 find_package(nlohmann_json REQUIRED)
 
-add_library(ip_mrc_commands STATIC args.cpp cli.cpp conn.cpp dev.cpp ev.cpp health.cpp json.cpp
-	monitor.cpp plane.cpp profile.cpp record.cpp route.cpp session.cpp stats.cpp)
+add_library(ip_mrc_commands STATIC args.cpp cli.cpp conn.cpp dev.cpp doctor.cpp ev.cpp
+	findings.cpp health.cpp json.cpp monitor.cpp ping.cpp plane.cpp probing.cpp profile.cpp
+	record.cpp route.cpp session.cpp stats.cpp survey.cpp)
 target_include_directories(ip_mrc_commands PUBLIC .)
-target_link_libraries(ip_mrc_commands PUBLIC mrc_netlink PRIVATE mrcd_client nlohmann_json::nlohmann_json)
+target_link_libraries(ip_mrc_commands PUBLIC mrc_netlink
+	PRIVATE mrcd_client mrcd_topology nlohmann_json::nlohmann_json)
 set_source_files_properties(cli.cpp PROPERTIES COMPILE_DEFINITIONS MRC_VERSION="${PROJECT_VERSION}")
 # This code waits for the kernel, so time spent on optimising it is wasted.
 target_compile_options(ip_mrc_commands PRIVATE -Og)
@@ -15,3 +17,7 @@ target_link_libraries(ip-mrc PRIVATE ip_mrc_commands)
 
 install(TARGETS ip-mrc)
 install(PROGRAMS iproute2/ip DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/mrc)
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+	RENAME ip-mrc)
+
+mrc_add_test(ip_mrc_test tests/findings_test.cpp tests/grammar_test.cpp LIBS ip_mrc_commands)

@@ -104,6 +104,13 @@ void Args::refuse_word(std::string_view kind, std::string_view help) const
 	throw UsageError{fmt::format("{} \"{}\" is unknown, try {}.", kind, word, help)};
 }
 
+void Args::refuse_incomplete(std::string_view why) const
+{
+	if (cursor_follows_)
+		need_word("");
+	throw UsageError{fmt::format("Error: {}.", why)};
+}
+
 void Args::refuse_value(std::string_view name, std::string_view why)
 {
 	throw UsageError{fmt::format("Error: invalid {}: {}.", name, why)};

@@ -57,6 +57,10 @@ public:
 
 	[[nodiscard]] bool empty() const { return words_.empty() && !cursor_follows_; }
 	[[nodiscard]] bool next_is(std::string_view word) const;
+	[[nodiscard]] bool next_is_option() const
+	{
+		return !words_.empty() && words_[0].starts_with('-');
+	}
 
 	// Takes the next word if it stands for one of these, and returns which. A whole keyword
 	// wins, and then the first that starts with the word.
@@ -93,6 +97,7 @@ public:
 	}
 
 	[[noreturn]] static void refuse_value(std::string_view name, std::string_view why);
+	[[noreturn]] void refuse_incomplete(std::string_view why) const;
 	// For a word that nothing accepted. `kind` is what it should have been, such as "Object".
 	[[noreturn]] void refuse_word(std::string_view kind, std::string_view help) const;
 

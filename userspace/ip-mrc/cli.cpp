@@ -23,9 +23,10 @@ OPTIONS := { -V[ersion] | -s[tatistics] | -d[etails] | -br[ief] | -o[neline] | -
 )";
 
 // An abbreviation means the first that it fits, so new objects go last.
-constexpr std::array objects{&dev_object,   &plane_object,  &route_object,  &profile_object,
-			     &ev_object,    &conn_object,   &cc_object,	    &denial_object,
-			     &stats_object, &health_object, &monitor_object};
+constexpr std::array objects{&dev_object,   &plane_object,  &route_object,   &profile_object,
+			     &ev_object,    &conn_object,   &cc_object,	     &denial_object,
+			     &stats_object, &health_object, &monitor_object, &ping_object,
+			     &trace_object, &doctor_object};
 
 constexpr std::size_t line_max = 1 << 20;
 
@@ -45,9 +46,15 @@ Invocation parse_options(Args &args)
 	const auto set = [](std::string_view keyword, auto &target, auto value) {
 		return Option{keyword, [&target, value](Args &) { target = value; }, true};
 	};
+	const auto family = [&](Args &) {
+		constexpr auto names = std::to_array<std::string_view>({"inet", "inet6"});
+		style.family =
+			args.choose("-family", names) ? Style::Family::ipv6 : Style::Family::ipv4;
+	};
 
 	// In the order that gives abbreviations the meaning that they have for ip.
 	args.some_options({
+		{"-family", family, true},
 		set("-stats", style.stats, true),
 		set("-statistics", style.stats, true),
 		set("-details", style.details, true),
@@ -72,23 +79,27 @@ Invocation parse_options(Args &args)
 	return call;
 }
 
+bool takes_value(std::string_view option)
+{
+	const auto fits = [&](std::string_view name) { return name.starts_with(option); };
+	return std::ranges::any_of(std::array{"-batch", "-family", "-netns"}, fits);
+}
+
 // Like ip, takes --json for -json, and anything after -color=.
 std::vector<std::string> with_single_dashes(Words words)
 {
 	std::vector<std::string> result{words.begin(), words.end()};
-	bool is_value = false;
 
-	for (auto &word : result) {
-		if (std::exchange(is_value, false))
-			continue;
-		if (!word.starts_with('-'))
-			break;
-		word.erase(0, word.starts_with("--") ? 1 : 0);
-		word = word == "-version"	? "-Version"
-		       : word.starts_with("-c") ? word.substr(0, word.find('='))
-						: word;
-		is_value = word.size() > 1 && (std::string_view{"-netns"}.starts_with(word) ||
-					       std::string_view{"-batch"}.starts_with(word));
+	for (std::size_t i = 0; i < result.size() && result[i].starts_with('-'); i++) {
+		auto &word = result[i];
+		if (word.starts_with("--"))
+			word.erase(0, 1);
+		if (word == "-version")
+			word = "-Version";
+		if (word.starts_with("-c"))
+			word = word.substr(0, word.find('='));
+		if (takes_value(word))
+			i++;
 	}
 	return result;
 }
@@ -100,6 +111,8 @@ const Object &choose_object(Args &args)
 	std::ranges::transform(objects, names.begin(), &Object::name);
 	if (const auto index = args.accept(names))
 		return *objects[*index];
+	if (args.next_is_option())
+		args.refuse_word("Option", R"("ip mrc help")");
 	if (args.empty())
 		throw UsageError{std::string{usage.substr(0, usage.size() - 1)}};
 	args.refuse_word("Object", R"("ip mrc help")");

@@ -51,10 +51,8 @@ netlink::TemplateField parse_field(Args &args)
 	args.some_options({option("offset", offset), option("width", field.width, 1, 32),
 			   option("base", field.base), option("count", field.count),
 			   option("peer-offset", field.peer_offset, 0, Prefix::max_length - 1)});
-	if (!offset || !field.width) {
-		args.finish();
-		throw UsageError{R"(Error: a field needs "offset" and "width".)"};
-	}
+	if (!offset || !field.width)
+		args.refuse_incomplete(R"(a field needs "offset" and "width")");
 	field.offset = *offset;
 	return field;
 }
@@ -66,10 +64,8 @@ netlink::EvEntry parse_entry(Args &args)
 
 	args.some_options({plane_option(plane), option("entropy", entry.entropy),
 			   option("sid", entry.sid), option("segment", entry.segment)});
-	if (!plane) {
-		args.finish();
-		throw UsageError{R"(Error: an entry needs "plane".)"};
-	}
+	if (!plane)
+		args.refuse_incomplete(R"(an entry needs "plane")");
 	entry.plane = *plane;
 	return entry;
 }

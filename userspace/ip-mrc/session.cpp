@@ -3,6 +3,7 @@
 #include "session.hpp"
 
 #include "args.hpp"
+#include "common/check.hpp"
 
 #include <fmt/core.h>
 #include <net/if.h>
@@ -87,7 +88,8 @@ void Session::print_now(const Record &record)
 
 void Session::print_text(std::string_view line)
 {
-	out_ << line << std::endl;
+	if (!(out_ << line << std::endl))
+		throw_errno("cannot write the output");
 }
 
 } // namespace mrc::ip

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The facts that "ip mrc doctor" gathers, before any judgement.
+
+#pragma once
+
+#include "netlink/client.hpp"
+#include "netlink/links.hpp"
+
+#include <map>
+
+namespace mrc::ip {
+
+struct HostSurvey {
+	bool module_loaded = false;
+	bool module_installed = false;
+	bool modules_disabled = false;
+	std::string kernel_release{};
+	std::string kernel_log{};
+	std::optional<std::uint64_t> locked_memory{}; // in bytes; empty if unlimited
+};
+
+// A link that was probed, or a whole path where the links are not known.
+struct Stretch {
+	enum class Kind { host_link, inner_link, path };
+
+	Kind kind = Kind::host_link;
+	unsigned plane = 0;
+	std::string name{};
+	bool answers = false;
+	// The largest packet that crossed it, if the planes allow larger ones.
+	std::optional<unsigned> limit{};
+};
+
+struct DeviceSurvey {
+	netlink::Device device{};
+	bool up = false;
+	std::vector<netlink::Plane> planes{};
+	std::vector<netlink::EvProfile> profiles{}; // those in use
+	// Each is probed only if those before it on the way are sound.
+	std::vector<Stretch> stretches{};
+	// For a plane whose cable leads into another plane, that other.
+	std::map<unsigned, unsigned> cabled_to{};
+	// What could not be probed, and why.
+	std::string unprobed{};
+
+	[[nodiscard]] unsigned smallest_mtu() const;
+};
+
+[[nodiscard]] HostSurvey survey_host();
+[[nodiscard]] DeviceSurvey survey_device(netlink::Client &kernel, netlink::Links &links,
+					 const netlink::Device &device,
+					 const std::optional<Address> &peer);
+
+} // namespace mrc::ip
