@@ -3,10 +3,11 @@
 include(CMakePackageConfigHelpers)
 pkg_check_modules(IBVERBS REQUIRED libibverbs)
 
-add_library(mrc SHARED context.cpp cq.cpp hint.cpp qp.cpp)
+add_library(mrc SHARED context.cpp cq.cpp hint.cpp qp.cpp ctl/cc_profile.cpp ctl/device.cpp
+	ctl/ev_profile.cpp ctl/events.cpp ctl/evs.cpp ctl/format.cpp)
 target_include_directories(mrc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
 	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/mrc> ${IBVERBS_INCLUDE_DIRS})
-target_link_libraries(mrc PRIVATE mrc-verbs mrc_common mrc_uapi
+target_link_libraries(mrc PRIVATE mrc-verbs mrc_netlink
 	PUBLIC ${IBVERBS_LIBRARIES})
 target_link_options(mrc PRIVATE
 	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libmrc.map,--no-undefined,--as-needed)
