@@ -9,7 +9,7 @@
 # shellcheck source=selftests/programs_lib.sh
 source "$(dirname "$0")/programs_lib.sh"
 
-BYTES=$((32 << 20))
+BYTES=$((16 << 20))
 
 # sprayed SENDER FAULT COMMAND...: FAULT is "healthy" or "silenced".
 sprayed() {
@@ -17,17 +17,18 @@ sprayed() {
 	mark "$1"
 	[[ $2 == healthy ]] || silence_after $((BYTES / 2))
 	"${@:3}"
-	# iperf3 stops its receiver as soon as the sender has written the last byte.
 	expect_sprayed "$1" $((BYTES * 3 / 4))
 	[[ $2 == healthy ]] || expect_recovered "$1"
 }
 
+# iperf3 stops its receiver once the sender has written the last byte, so only small buffers make
+# it wait for most of them to arrive.
 run_iperf3() {
 	local result
 
 	spawn_on h1 mrc-run --strict iperf3 --server --one-off
 	wait_for 60 listening h1 5201
-	result=$(on h0 mrc-run --strict iperf3 --client "$h1" --bytes $BYTES --json "$@")
+	result=$(on h0 mrc-run --strict iperf3 --client "$h1" --bytes $BYTES -w 256K --json "$@")
 	wait $!
 	expect_json "$result" "(has(\"error\") | not) and .end.sum_received.bytes >= $BYTES * 3 / 4"
 }
@@ -63,7 +64,7 @@ run_curl() {
 	rm "$TMP/fetched"
 }
 
-lab_up --hosts 2
+lab_up --hosts 2 --no-mrcd
 h1=$(mrc-lab address h1)
 start_nginx
 

@@ -65,7 +65,7 @@ sprayed() {
 	[[ $1 == healthy ]] || expect_recovered "${hosts[@]}"
 }
 
-lab_up --hosts 4
+lab_up --hosts 4 --no-mrcd
 for host in "${HOSTS[@]}"; do
 	echo "$(mrc-lab address "$host") $host"
 done >>/etc/hosts

@@ -57,7 +57,7 @@ tcp_stalls() {
 	expect_error "now drops everything.*stalled" over_tcp --silence $SILENCED
 }
 
-lab_up --hosts 4
+lab_up --hosts 4 --no-mrcd
 check "over TCP, the model learns" tcp_learns
 check "over MRC, it reaches the same weights on every plane" mrc_matches_tcp
 check "over MRC, it reaches them with a plane silenced half-way" mrc_outlives_a_plane
