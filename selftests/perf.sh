@@ -88,6 +88,19 @@ a_changed_byte_is_caught() {
 	expect_json "$(<"$TMP/out")" '.error | test("wrong|checksum")'
 }
 
+# Clients that leave, before their start and in mid-run, do not hold the server up.
+the_server_outlives_its_clients() {
+	local options h1
+
+	h1=$(mrc-lab address h1)
+	spawn_on h1 mrc-perf server -t "$1" --runs 0
+	for options in "--start-at $((EPOCHSECONDS + 86400))" "--rate 100kbit"; do
+		# shellcheck disable=SC2086
+		on h0 timeout 2 mrc-perf bw "$h1" -t "$1" $options && fail "the client ended by itself"
+	done
+	on h0 timeout 20 mrc-perf bw "$h1" -t "$1" --bytes 1k
+}
+
 failures_are_named() {
 	local h1
 
@@ -113,4 +126,6 @@ check "a timed run ends" a_timed_run_ends
 check "a changed byte fails bw" a_changed_byte_is_caught bw --bytes 20k
 check "a changed byte fails lat" a_changed_byte_is_caught lat --size 3k --count 1
 check "a changed byte fails a copy" a_changed_byte_is_caught copy "$SELFTESTS/lib.sh"
+check "an rdm server outlives its clients" the_server_outlives_its_clients rdm
+check "a stream server outlives its clients" the_server_outlives_its_clients stream
 check "failures are named" failures_are_named

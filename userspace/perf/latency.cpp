@@ -17,7 +17,7 @@ enum Direction : unsigned { to_server, to_client };
 void write_round(Waiter &waiter, Channel &channel, Source &source, std::size_t size)
 {
 	while (size > 0) {
-		const auto room = channel.reserve(std::min(size, max_write));
+		const auto room = channel.reserve(std::min(size, Rings::usual));
 
 		if (room.empty()) {
 			waiter.wait(channel, POLLOUT);

@@ -126,8 +126,8 @@ Served serve(const Listener &listener, const Settings &settings, const ServerJob
 		throw;
 	}
 
-	if (request.start_at > Time{})
-		waiter.wait_until({}, request.start_at);
+	const Interest departure{&control, POLLIN};
+	waiter.wait_until({&departure, 1}, request.start_at);
 	outcome.start = waiter.restart();
 	send_message(waiter, control, Reply{});
 	if (receiver)

@@ -100,8 +100,10 @@ void Waiter::wait_until(std::span<const Interest> interests, Time since_epoch)
 	const Time left = since_epoch - std::chrono::system_clock::now().time_since_epoch();
 	const Time deadline = now() + left;
 
-	while (left > Time{} && !wait(interests, deadline)) {
-	}
+	while (left > Time{} && !wait(interests, deadline))
+		for (const auto &interest : interests)
+			if (interest.channel->ended() || !interest.channel->peek().empty())
+				throw std::runtime_error{"the peer did not wait for the start"};
 }
 
 void Waiter::send(Channel &channel, std::span<const std::byte> data)
