@@ -226,8 +226,6 @@ static void mrc_rdm_qp_release(struct mrc_qp *qp)
 		mrc_rdm_cancel(rdm->queues);
 		mrc_rdm_queues_free(rdm->queues);
 	}
-	if (rdm->msk.sk.sk_frag.page)
-		put_page(xchg(&rdm->msk.sk.sk_frag.page, NULL));
 	sock_put(&rdm->msk.sk);
 }
 

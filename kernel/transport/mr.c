@@ -9,9 +9,25 @@
 
 #define MRC_PIN_BATCH	4096UL
 
+/* A filesystem must hear of each store to its pages, and would not hear of ours.
+ * Nor would a driver expect them.
+ */
+static bool mrc_pages_are_plain(struct page **pages, long count)
+{
+	while (count--) {
+		struct folio *folio = page_folio(pages[count]);
+
+		if (!folio_test_anon(folio) && !folio_test_swapbacked(folio) &&
+		    !folio_test_hugetlb(folio))
+			return false;
+	}
+	return true;
+}
+
 static long mrc_mr_pin_batch(const struct mrc_mr *mr, unsigned long addr, int count,
 			     struct page **pages)
 {
+	bool target = mr->access & MRC_ACCESS_REMOTE_WRITE;
 	long pinned;
 
 	if (fatal_signal_pending(current))
@@ -21,9 +37,13 @@ static long mrc_mr_pin_batch(const struct mrc_mr *mr, unsigned long addr, int co
 	 * would otherwise part from the process at its next store.
 	 */
 	pinned = pin_user_pages_fast(addr, count, FOLL_LONGTERM | FOLL_WRITE, pages);
-	if (pinned == -EFAULT && !(mr->access & MRC_ACCESS_REMOTE_WRITE))
+	if (pinned == -EFAULT && !target)
 		pinned = pin_user_pages_fast(addr, count, FOLL_LONGTERM, pages);
 
+	if (pinned > 0 && target && !mrc_pages_are_plain(pages, pinned)) {
+		unpin_user_pages(pages, pinned);
+		return -EFAULT;
+	}
 	return pinned ?: -EFAULT;
 }
 
