@@ -2,3 +2,6 @@
 
 add_executable(example-stream stream.cpp)
 target_link_libraries(example-stream PRIVATE mrc_uapi)
+
+add_executable(example-rdm rdm.cpp)
+target_link_libraries(example-rdm PRIVATE mrc_uapi)
