@@ -19,7 +19,6 @@
 #define MRC_PROBE_BUSY_NS	500000ULL	/* between probes, at most, under traffic */
 #define MRC_PROBE_IDLE_NS	1000000000ULL	/* and without */
 #define MRC_PROBE_BURST		32
-#define MRC_REVIVED_PACKETS	4		/* what a revived plane may hold at first */
 
 static bool mrc_ev_set_can_spare(const struct mrc_ev_set *set)
 {
@@ -84,7 +83,7 @@ static void mrc_ev_set_revive(struct mrc_ev_set *set, u16 index, u64 rtt_ns, u64
 
 	if (!p->active) {
 		mrc_rtt_reset(&p->rtt, max(rtt_ns, set->rtt.srtt_ns));
-		p->limit = MRC_REVIVED_PACKETS * set->mtu;
+		p->limit = MRC_FABRIC_HOPS * set->mtu;
 		p->lagging = 0;
 		mrc_ev_set_hurry(set, ev->plane);
 	}

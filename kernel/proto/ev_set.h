@@ -13,6 +13,7 @@
 
 #define MRC_EV_NONE	0xffff
 #define MRC_NEVER	(~0ULL)
+#define MRC_FABRIC_HOPS	4	/* links from host to host, across a spine */
 
 enum mrc_ev_state {
 	MRC_EV_GOOD,

@@ -3,8 +3,8 @@
  *
  * Spraying evenly lets the weakest plane set the pace of all. So no plane may
  * hold much more than its share of the window, and one whose round trip lags
- * well behind the best is given less until it keeps up. If even a packet or two
- * lag, it is long rather than slow, and is set aside until probes say otherwise.
+ * well behind the best is given less until it keeps up. If it is far behind with
+ * just a packet on each hop, it is set aside until its probes come back in time.
  */
 
 #include <linux/bitops.h>
@@ -17,7 +17,7 @@
 #define MRC_TIMEOUT_MIN_NS	8000ULL
 #define MRC_LAG_MIN_NS		10000ULL
 #define MRC_LAG_SAMPLES		4
-#define MRC_LIMIT_MIN_PACKETS	2
+#define MRC_LAG_HOPELESS	4		/* times the lag, at the least limit */
 #define MRC_SLACK_MEMORY	32		/* timeouts, for it to fade by an eighth */
 
 /* The round trip beyond which @plane lags behind the best of the others. */
@@ -41,14 +41,14 @@ u64 mrc_ev_set_lag_ns(const struct mrc_ev_set *set, u8 plane)
 static void mrc_ev_set_cut(struct mrc_ev_set *set, u8 plane, u64 rtt_ns, u64 lag_ns, u64 now)
 {
 	struct mrc_ev_plane *p = &set->planes[plane];
-	u32 least = MRC_LIMIT_MIN_PACKETS * set->mtu;
+	u32 least = MRC_FABRIC_HOPS * set->mtu;
 	u32 held = p->limit ? min(p->limit, p->inflight + set->mtu) : p->inflight;
 
 	/* Only a packet sent since the last cut shows what that cut did. */
 	if (now - rtt_ns < p->cut_ns)
 		return;
 
-	if (p->limit == least)
+	if (p->limit == least && rtt_ns > MRC_LAG_HOPELESS * lag_ns)
 		mrc_ev_set_retire_plane(set, plane, now);
 
 	p->limit = max_t(u64, div64_u64(held * lag_ns * 3, rtt_ns * 4), least);
@@ -81,7 +81,7 @@ bool mrc_ev_set_measure(struct mrc_ev_set *set, u8 plane, u64 rtt_ns, u32 size, 
 	p->lagging = 0;
 	if (p->limit && rtt_ns < lag_ns / 4 * 3) {
 		p->limit += size;
-		if (p->limit > 4 * (p->inflight + MRC_LIMIT_MIN_PACKETS * set->mtu))
+		if (p->limit > 4 * (p->inflight + MRC_FABRIC_HOPS * set->mtu))
 			p->limit = 0;
 	}
 	if (p->limit)

@@ -311,7 +311,8 @@ static void mrc_completer_give_up(struct mrc_peer *peer, struct mrc_sent *sent)
 	mrc_completer_lose(peer, sent, fast ? MRC_LOSS_OVERTAKEN : MRC_LOSS_TIMEOUT);
 	if (sent->path != MRC_EV_NONE)
 		mrc_ev_set_lost(&peer->evs, sent->path, sent->sent_ns, peer->now);
-	mrc_nscc_on_loss(&peer->cc, sent->size, peer->now);
+	if (!peer->evs.planes[sent->plane].limit)
+		mrc_nscc_on_loss(&peer->cc, sent->size, peer->now);
 }
 
 /* Moves what is lost to the peer's list. Returns when to look again. */

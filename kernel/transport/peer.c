@@ -14,7 +14,6 @@
 #include "transport/qp.h"
 #include "transport/trace.h"
 
-#define MRC_FABRIC_HOPS		4		/* host, leaf, spine, leaf */
 #define MRC_FLOW_CHECK_NS	NSEC_PER_MSEC	/* between probes of a flow's path, at least */
 
 static void mrc_peer_path_changed(struct mrc_ev_set *evs, u16 index)

@@ -92,6 +92,7 @@ static u16 mrc_watchdog_pick(struct mrc_qp *qp)
 	return mrc_ev_set_pick_reverse(evs, best);
 }
 
+/* It waits in the queue of the data, or its answer would condemn them too soon. */
 static void mrc_watchdog_probe(struct mrc_qp *qp, u16 path)
 {
 	struct mrc_header hdr = {
@@ -104,9 +105,11 @@ static void mrc_watchdog_probe(struct mrc_qp *qp, u16 path)
 			.dpdcid = qp->remote.qpn,
 		},
 	};
+	struct sk_buff *skb = mrc_control_packet(&hdr);
 
-	mrc_peer_queue_control(qp->peer, &hdr, path, 0);
-	mrc_stat_inc(qp->peer->mdev, MRC_STAT_TX_RELIABILITY_PROBES);
+	mrc_stat_inc(qp->peer->mdev, skb ? MRC_STAT_TX_RELIABILITY_PROBES : MRC_STAT_TX_NO_MEMORY);
+	if (skb)
+		mrc_peer_queue(qp->peer, skb, path, MRC_CLASS_NO_TRIM);
 }
 
 static void mrc_watchdog_stall(struct mrc_qp *qp)
