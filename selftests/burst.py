@@ -60,9 +60,10 @@ def open_socket(device, ethertype):
 
 def send(sender, version, groups):
     kinds = [tuple(map(int, group.split(","))) for group in groups]
-    for number, kind in enumerate(kind[1:] for kind in kinds for _ in range(kind[0])):
+    packets = [kind[1:] for kind in kinds for _ in range(kind[0])]
+    for data in [frame(version, number, *packet) for number, packet in enumerate(packets)]:
         try:
-            sender.send(frame(version, number, *kind))
+            sender.send(data)
         except OSError as error:
             if error.errno != errno.ENOBUFS:
                 raise
@@ -70,12 +71,12 @@ def send(sender, version, groups):
 
 def receive(receiver, version):
     packets = []
-    receiver.settimeout(2)
+    receiver.settimeout(6)
     try:
         while True:
             data, ((_, _, stamp),), _, _ = receiver.recvmsg(65536, 64)
             packets.append(describe(version, data[ETHERNET:], stamp))
-            receiver.settimeout(0.3)
+            receiver.settimeout(2)
     except TimeoutError:
         return [{**packet, "ns": packet["ns"] - packets[0]["ns"]} for packet in packets]
 

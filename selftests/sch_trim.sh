@@ -21,10 +21,10 @@ burst() {
 	on trim /usr/bin/python3 -S "$SELFTESTS/burst.py" near far "$@"
 }
 
-# Packet 0 keeps the transmitter busy for a second, so that all the others meet in the queues.
+# Packet 0 keeps the transmitter busy for four seconds, so that the others meet in the queues.
 queued_burst() {
 	on trim tc qdisc change dev near root trim rate 8kbit
-	burst --then "tc qdisc change dev near root trim rate 1gbit" 1,1000,0,0 "$@"
+	burst --then "tc qdisc change dev near root trim rate 1gbit" 1,4000,0,0 "$@"
 }
 
 options_round_trip() {
@@ -118,7 +118,7 @@ the_wire_is_no_queue() {
 }
 
 removal_frees_what_is_held() {
-	on trim tc qdisc add dev near root trim rate 8kbit delay 30s
+	on trim tc qdisc add dev near root trim rate 80bit delay 60s
 	burst 20,100,10,0 5,1000,48,0 >/dev/null
 	expect_json "$(shown)" '.[0] | .qlen == 25 and .on_wire > 0 and .priority_backlog > 0'
 	on trim ip link set near down
