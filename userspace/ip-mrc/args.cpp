@@ -85,7 +85,7 @@ void Args::options(std::initializer_list<Option> options)
 	finish();
 }
 
-void Args::finish()
+void Args::finish() const
 {
 	if (!empty())
 		refuse_word("Argument", "option \"help\"");

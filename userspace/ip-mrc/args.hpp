@@ -70,7 +70,7 @@ public:
 	// Reads keywords and their values up to the first other word, or else up to the end.
 	void some_options(std::initializer_list<Option> options);
 	void options(std::initializer_list<Option> options);
-	void finish();
+	void finish() const;
 
 	// Each reads one value. The name is the one in the help text.
 	std::string word(std::string_view name);
