@@ -196,7 +196,12 @@ void Prober::deliver(const Pending &pending, std::span<const Answer> answers, Ti
 		const auto own = std::span{outcomes}.subspan(first, part.size);
 
 		if (part.exam_id) {
+			const std::size_t findings = plane(index).findings().size();
+
 			plane(index).add_round(*part.exam_id, own, loss_limit(index), now);
+			// The losses so far belong to the fault that has just come or gone.
+			if (plane(index).findings().size() != findings)
+				planes_[index].counters.recent_loss = 0;
 		} else {
 			plane(index).add_sweep_outcome(loop, own.front());
 			if (answers[first].outcome == Outcome::answered)

@@ -34,7 +34,7 @@ struct PlaneCounters {
 	std::uint64_t sent = 0;
 	std::uint64_t lost = 0;
 	std::optional<Time> rtt; // of the sweep's last answer
-	// Of the last few hundred probes on paths with no finding.
+	// Of the last few hundred probes, leaving out those to faulty spines.
 	double recent_loss = 0;
 };
 
