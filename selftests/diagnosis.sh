@@ -116,6 +116,8 @@ check "lost carrier names the port, on an ECMP device" follows_carrier "port pla
 check "the last working plane is never denied" keeps_the_last_plane
 
 lab_up --rate 100gbit --delay 1us
-for seed in $(seq "$(long_run && echo 30 || echo 3)"); do
+seeds=(2 3)
+! long_run || seeds=({1..30})
+for seed in "${seeds[@]}"; do
 	check "the faults of seed $seed are named within a second" names_faults "$seed"
 done

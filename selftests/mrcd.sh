@@ -32,8 +32,10 @@ end_daemon() {
 	wait_for 10 daemon_is_gone
 }
 
+# With only the capability that its systemd unit allows.
 start_daemon() {
-	nsenter --net=/run/netns/h0 mrcd --config $FILE &>>$LAB/h0.log &
+	nsenter --net=/run/netns/h0 setpriv --bounding-set -all,+net_admin \
+		mrcd --config $FILE &>>$LAB/h0.log &
 	echo $! >$LAB/h0.pid
 	wait_for 30 daemon_runs
 }
@@ -215,9 +217,50 @@ owns_only_its_own() {
 	expect_error 'does not exist' on h0 ip link show made
 }
 
+every_key_reaches_the_kernel() {
+	on h0 ip link add three type dummy
+	defer on h0 ip link del three
+	defer restore_file h0
+	cat >>$FILE <<-EOF
+		[[device]]
+		name = "mrc1"
+		address = ["fd02::1/64", "10.9.0.1/24"]
+		udp_port = 5000
+		dscp = { data = 1, retx = 2, no_trim = 3, control = 4, trimmed = 5, trimmed_last_hop = 6 }
+		planes = [{ interface = "three", gateway = "10.8.0.1", rate = "2.5gbit" }]
+		routes = [{ prefix = "10.9.0.0/24", ev_profile = 1, cc_profile = 1 }]
+		ev_profile = [
+		  { id = 1, type = "ecmp", evs = 16, spares = 2, min_active = 3 },
+		  { id = 2, type = "ecmp", entries = [{ plane = 0, entropy = 0xc001 }] },
+		  { id = 3, type = "structured", entropy = 0xc000, fields = [
+		    { source = "uplink", offset = 24, width = 8, count = 4, base = 1 }] },
+		  { id = 4, type = "srv6", encap = "seg6-reduced", block_len = 48, entries = [
+		    { plane = 0, sid = "5f00:0:0:1::", segment = "5f00:0:0:2::" }] },
+		]
+		cc_profile = { id = 1, target_delay = "9us", max_cwnd = "1m", gamma = 0.5, qa_gate = 2 }
+	EOF
+	on h0 mrcd --reload
+	expect_json "$(on h0 ip -j mrc dev show mrc1)" '.[0].port == 5000'
+	expect_json "$(on h0 ip -j mrc plane show dev mrc1)" '.[0].rate_mbps == 2500'
+	expect_json "$(on h0 ip -j mrc profile show dev mrc1)" \
+		'.[1].evs == 16 and .[3].fields[0].count == 4 and .[4].block_len == 48'
+	expect_json "$(on h0 ip -j mrc cc show dev mrc1)" '.[1].target_delay_ns == 9000'
+}
+
+accuses_nothing_while_down() {
+	local logged
+
+	logged=$(wc -l <$LAB/h0.log)
+	on h0 ip link set mrc0 down
+	sleep 0.2
+	on h0 ip link set mrc0 up
+	wait_for 10 on h0 ping -q -c 1 -W 1 "$peer"
+	expect_equal "what was accused" "$(accusations h0 "$logged")" ""
+}
+
 guards_itself() {
 	expect_match capabilities "$(<"/proc/$(daemon_pid)/status")" \
-		'CapPrm:\s0+1000\sCapEff:\s0+1000\sCapBnd:\s0+\s.*NoNewPrivs:\s1'
+		'CapPrm:\s0+1000\sCapEff:\s0+1000\sCapBnd:\s0+1?000\s.*NoNewPrivs:\s1'
 	expect_error 'another mrcd is running' on h0 mrcd --config $FILE
 	expect_error 'not running' on p0leaf0 mrcd --reload
 
@@ -271,6 +314,8 @@ check "a restart keeps the denials that are due, and no others" cleans_up_after_
 check "a bad file leaves the running configuration" keeps_running_on_a_bad_file
 check "interfaces may come and go" follows_interfaces
 check "only what the daemon made is removed" owns_only_its_own
+check "a device that is set down accuses nothing" accuses_nothing_while_down
+check "each kind of setting reaches the kernel" every_key_reaches_the_kernel
 check "it keeps one capability, and takes orders only from root" guards_itself
 if command -v promtool >/dev/null; then
 	check "the metrics pass promtool" serves_metrics

@@ -15,7 +15,8 @@ accuses_nothing_under_incast() {
 	address=$(mrc-lab address h0)
 	for host in 1 2 3 4; do
 		spawn_on h0 mrc-perf server --port 747$host
-		spawn_on h$host mrc-perf bw "$address" --port 747$host --time ${seconds}s
+		spawn_on h$host mrc-perf bw "$address" --port 747$host \
+			--time ${seconds}s --window 1m
 		senders+=($!)
 	done
 	for host in "${senders[@]}"; do

@@ -9,6 +9,8 @@
 #include <fmt/core.h>
 #include <systemd/sd-daemon.h>
 
+#include <linux/netlink.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -27,9 +29,15 @@ bool daemon_is_running()
 	}
 }
 
+std::uint16_t current_family()
+{
+	return netlink::Socket{NETLINK_GENERIC}.mrc_family();
+}
+
 } // namespace
 
-Daemon::Daemon(std::string file) : file_{std::move(file)}, config_{load_config(file_)}
+Daemon::Daemon(std::string file)
+	: file_{std::move(file)}, config_{load_config(file_)}, family_{current_family()}
 {
 	watches_.push_back(loop_.on_signal(SIGHUP, [this] { reload(); }));
 	for (const int signal : {SIGTERM, SIGINT})
@@ -140,6 +148,9 @@ void Daemon::reconverge()
 		apply(config_, Kernel::BringUp::only_new);
 		converge_trouble_.clear();
 	} catch (const std::runtime_error &error) {
+		// Every socket is then useless, and a fresh start is the way to get new ones.
+		if (current_family() != family_)
+			throw std::runtime_error{"the mrc module was reloaded; start mrcd again"};
 		converge_trouble_.report(error.what());
 		retry_->set_time(monotonic_now() + retry_after);
 	}

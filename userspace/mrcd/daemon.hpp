@@ -31,6 +31,7 @@ private:
 
 	std::string file_;
 	Config config_;
+	std::uint16_t family_;
 	bool reload_succeeded_ = true;
 	EventLoop loop_;
 	std::vector<EventLoop::Watch> watches_;

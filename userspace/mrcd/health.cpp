@@ -68,8 +68,10 @@ void Health::configure(const DeviceConfig &device, const ProbeSettings &probes,
 	update_scopes();
 }
 
-void Health::set_planes(const std::vector<netlink::Plane> &planes)
+void Health::set_planes(const std::vector<netlink::Plane> &planes, bool device_up)
 {
+	if (std::exchange(device_up_, device_up) != device_up)
+		say(Level::notice, device_up ? "is up again" : "has been set down");
 	for (unsigned index = 0; index < planes_.size(); index++) {
 		const auto found = std::ranges::find(planes, index, [](const auto &plane) {
 			return plane.index.value_or(max_planes);
@@ -93,7 +95,7 @@ void Health::update_scopes()
 {
 	in_service_.clear();
 	for (unsigned index = 0; index < max_planes; index++) {
-		const bool enabled = index < planes_.size() && planes_[index].enabled;
+		const bool enabled = device_up_ && index < planes_.size() && planes_[index].enabled;
 		const auto scope = enabled ? scope_of(index, drains_, topology_) : std::nullopt;
 
 		if (scope)
@@ -240,6 +242,8 @@ PlaneState Health::state_of(unsigned plane) const
 
 	if (!planes_[plane].present)
 		return PlaneState::absent;
+	if (!device_up_)
+		return PlaneState::down;
 	if (!in_service_.contains(plane))
 		return PlaneState::drained;
 	if (first == faults.end() || first->first.plane != plane)

@@ -53,11 +53,12 @@ class Health {
 public:
 	void configure(const DeviceConfig &device, const ProbeSettings &probes,
 		       const HoldDownSettings &hold_down);
-	void set_planes(const std::vector<netlink::Plane> &planes);
+	void set_planes(const std::vector<netlink::Plane> &planes, bool device_up);
 	// Keeps the denials of an earlier run until they have been checked.
 	void inherit(const std::vector<netlink::Denial> &denials);
 	void add_path_event(const netlink::Path &path);
 
+	[[nodiscard]] const std::string &name() const { return name_; }
 	[[nodiscard]] Prober &prober() { return prober_; }
 	[[nodiscard]] std::vector<netlink::Probe> probes_for(const Batch &batch) const;
 
@@ -90,6 +91,7 @@ private:
 	std::optional<Topology> topology_;
 	std::vector<Drain> drains_;
 	bool probing_ = false;
+	bool device_up_ = true;
 	std::vector<Plane> planes_;
 	std::map<unsigned, Scope> in_service_;
 	Prober prober_;

@@ -20,11 +20,21 @@ Kernel::Outline Kernel::outline_of(const std::vector<Link> &links)
 {
 	Outline outline;
 
-	// A device loses its IPv6 addresses while it is down.
-	for (const Link &link : links)
-		outline.emplace(link.ifindex, link.name, link.master,
-				link.kind == MRC_FAMILY_NAME && link.up);
+	for (const Link &link : links) {
+		const bool is_device = link.kind == MRC_FAMILY_NAME;
+
+		// A device loses its IPv6 addresses if it goes down, however briefly.
+		outline.emplace(link.ifindex, link.name, link.master, is_device && link.up,
+				is_device ? links_.addresses(link.ifindex) : std::vector<Prefix>{});
+	}
 	return outline;
+}
+
+bool Kernel::is_up(const std::string &name)
+{
+	const std::optional<Link> link = links_.find(name);
+
+	return link && link->up;
 }
 
 bool Kernel::links_differ()

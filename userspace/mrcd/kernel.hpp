@@ -20,14 +20,17 @@ public:
 	Interfaces converge(const Config &config, BringUp bring_up);
 	// Whether an interface has come, gone or changed since the last converge().
 	[[nodiscard]] bool links_differ();
+	[[nodiscard]] bool is_up(const std::string &name);
 
 	void execute(netlink::Ifindex ifindex, const Plan &plan);
 	[[nodiscard]] netlink::Client &client() { return client_; }
 
 private:
-	using Outline = std::set<std::tuple<netlink::Ifindex, std::string, netlink::Ifindex, bool>>;
+	// Of each link: its ifindex, name and master, and for a device its state and addresses.
+	using Outline = std::set<std::tuple<netlink::Ifindex, std::string, netlink::Ifindex, bool,
+					    std::vector<Prefix>>>;
 
-	[[nodiscard]] static Outline outline_of(const std::vector<netlink::Link> &links);
+	[[nodiscard]] Outline outline_of(const std::vector<netlink::Link> &links);
 	[[nodiscard]] Observed observe(netlink::Ifindex ifindex);
 	void retire(const netlink::Link &device);
 	netlink::Link create(const std::string &name);

@@ -2,6 +2,7 @@
 
 #include "mrcd/supervisor.hpp"
 
+#include <algorithm>
 #include <cerrno>
 
 namespace mrc::daemon {
@@ -32,7 +33,7 @@ Supervisor::Supervisor(EventLoop &loop, Kernel &kernel, netlink::Ifindex ifindex
 void Supervisor::configure(const DeviceConfig &device, const Config &config)
 {
 	health_.configure(device, config.probes, config.hold_down);
-	health_.set_planes(kernel_.client().planes(ifindex_));
+	health_.set_planes(kernel_.client().planes(ifindex_), kernel_.is_up(health_.name()));
 	if (!std::exchange(configured_, true))
 		health_.inherit(kernel_.client().denials(ifindex_));
 	settle();
@@ -40,7 +41,7 @@ void Supervisor::configure(const DeviceConfig &device, const Config &config)
 
 void Supervisor::refresh_planes()
 {
-	health_.set_planes(kernel_.client().planes(ifindex_));
+	health_.set_planes(kernel_.client().planes(ifindex_), kernel_.is_up(health_.name()));
 	settle();
 }
 
@@ -67,7 +68,7 @@ void Supervisor::send_probes()
 		probe_trouble_.clear();
 	} catch (const netlink::Error &error) {
 		health_.prober().abandon(batch->id, start);
-		probe_trouble_.report(report().name + ": " + error.what());
+		probe_trouble_.report(health_.name() + ": " + error.what());
 	}
 	receive_reports();
 	health_.prober().add_cost(monotonic_now() - start, *batch);
@@ -81,6 +82,10 @@ void Supervisor::receive_reports()
 		answers.reserve(report.results.size());
 		for (const netlink::ProbeResult &result : report.results)
 			answers.push_back(answer_for(result));
+		// A device that was set down looks the same, and the news of that may come later.
+		if (std::ranges::count(answers, Outcome::no_carrier, &Answer::outcome) &&
+		    !kernel_.is_up(health_.name()))
+			answers.clear();
 		health_.prober().finish(report.cookie, std::move(answers), monotonic_now());
 	}
 }
@@ -108,7 +113,7 @@ void Supervisor::set_denials(std::vector<netlink::Denial> denials)
 		denial_trouble_.clear();
 	} catch (const netlink::Error &error) {
 		denials_stale_ = true;
-		denial_trouble_.report(report().name + ": " + error.what());
+		denial_trouble_.report(health_.name() + ": " + error.what());
 	}
 }
 

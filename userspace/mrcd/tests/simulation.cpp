@@ -64,7 +64,7 @@ void Simulation::restart()
 	reports_.clear();
 	health_ = {};
 	health_.configure(config_.devices[0], config_.probes, config_.hold_down);
-	health_.set_planes(planes);
+	health_.set_planes(planes, true);
 	health_.inherit(denials);
 	settle();
 	log.clear();
