@@ -31,14 +31,15 @@ private:
 	const RoundsJob &job_;
 	RingSum sum_;
 	Waiter waiter_;
-	Listener listener_; // MPTCP's later subflows need it too
+	Listener listener_; // MPTCP's later subflows come to it too, on the other addresses
 	std::unique_ptr<Channel> next_;
 	std::unique_ptr<Channel> previous_;
 };
 
 Rank::Rank(const Settings &settings, const RoundsJob &job)
 	: job_{job}, sum_{job.rank, static_cast<unsigned>(job.peers.size()), job.size},
-	  listener_{settings, job.peers[job.rank]}
+	  listener_{settings,
+		    settings.transport == Transport::mptcp ? Address{} : job.peers[job.rank]}
 {
 	const Address &next = job.peers[(job.rank + 1) % job.peers.size()];
 	const std::size_t ring =
