@@ -114,6 +114,9 @@ typedef void mrc_ev_changed_t(struct mrc_ev_set *set, u16 ev);
  * @used_ns: when the peer last had traffic; the caller keeps it
  * @slack_ns: extra patience, learnt from packets wrongly taken for lost
  * @slack_changed_ns: when that last changed
+ * @ration_end_ns: when the present ration of losses on live paths is renewed
+ * @ration: its size
+ * @ration_used: how much of it is spent
  * @mtu: the nominal size of a full packet
  * @rate_mbps: the rate of the @usable planes
  * @loss_rate: the recent share of losses on all paths, out of 2^24
@@ -139,6 +142,9 @@ struct mrc_ev_set {
 	u64 used_ns;
 	u64 slack_ns;
 	u64 slack_changed_ns;
+	u64 ration_end_ns;
+	u32 ration;
+	u32 ration_used;
 	u32 mtu;
 	u32 rate_mbps;
 	u32 loss_rate;
@@ -189,6 +195,7 @@ bool mrc_ev_set_has_room(const struct mrc_ev_set *set, u8 plane, u32 cwnd);
 u64 mrc_ev_set_lag_ns(const struct mrc_ev_set *set, u8 plane);
 u64 mrc_ev_set_timeout_ns(const struct mrc_ev_set *set);
 u64 mrc_ev_set_patience_ns(const struct mrc_ev_set *set, u8 plane, bool overtaken);
+bool mrc_ev_set_ration(struct mrc_ev_set *set, u64 now);
 void mrc_ev_set_misjudged(struct mrc_ev_set *set, u64 now);
 
 #endif /* _MRC_PROTO_EV_SET_H */

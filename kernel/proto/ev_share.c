@@ -18,6 +18,7 @@
 #define MRC_LAG_MIN_NS		10000ULL
 #define MRC_LAG_SAMPLES		4
 #define MRC_LAG_HOPELESS	4		/* times the lag, at the least limit */
+#define MRC_RATION_MIN		8U
 #define MRC_SLACK_MEMORY	32		/* timeouts, for it to fade by an eighth */
 
 /* The round trip beyond which @plane lags behind the best of the others. */
@@ -140,11 +141,34 @@ u64 mrc_ev_set_patience_ns(const struct mrc_ev_set *set, u8 plane, bool overtake
 	return expected_ns + margin_ns + 4 * rtt->var_ns + set->slack_ns;
 }
 
+/* Whether one more packet on a live path may be taken for lost before
+ * @set->ration_end_ns. A long run of them may only be stuck behind a processor
+ * that is not running, so the ration starts small and doubles with each timeout.
+ */
+bool mrc_ev_set_ration(struct mrc_ev_set *set, u64 now)
+{
+	if (now >= set->ration_end_ns) {
+		u64 period_ns = mrc_ev_set_timeout_ns(set);
+		bool recent = now - set->ration_end_ns < period_ns;
+
+		set->ration = max(recent ? 2 * set->ration_used : 0, MRC_RATION_MIN);
+		set->ration_used = 0;
+		set->ration_end_ns = now + period_ns;
+	}
+	if (set->ration_used >= set->ration)
+		return false;
+
+	set->ration_used++;
+	return true;
+}
+
 /* A packet taken for lost had only been late. */
 void mrc_ev_set_misjudged(struct mrc_ev_set *set, u64 now)
 {
 	u64 srtt_ns = set->rtt.srtt_ns;
 
+	set->ration = 0;
+	set->ration_used = 0;
 	if (now - set->slack_changed_ns < srtt_ns)
 		return;
 

@@ -13,6 +13,7 @@
 #define NSCC_REFERENCE_RTT_NS	12000
 #define NSCC_MIN_RTT_NS		2000
 #define NSCC_MIN_PACKETS	32	/* in the largest window */
+#define NSCC_FIRST_PACKETS	384	/* in the first window: what a host can queue */
 #define NSCC_OVERFLOW_SHIFT	3
 #define NSCC_EPOCH		16	/* round trips, and samples */
 
@@ -63,6 +64,11 @@ static void mrc_nscc_derive(struct mrc_nscc *cc)
 	mrc_nscc_set_cwnd(cc, cc->cwnd);
 }
 
+static void mrc_nscc_open(struct mrc_nscc *cc)
+{
+	mrc_nscc_set_cwnd(cc, max(cc->cwnd, NSCC_FIRST_PACKETS * cc->mtu));
+}
+
 /* Starts a zeroed @cc, or changes the terms of a running one. */
 void mrc_nscc_configure(struct mrc_nscc *cc, const struct mrc_nscc_profile *profile, u32 mtu,
 			u32 rate_mbps)
@@ -77,7 +83,7 @@ void mrc_nscc_configure(struct mrc_nscc *cc, const struct mrc_nscc_profile *prof
 
 	mrc_nscc_derive(cc);
 	if (was_open)
-		mrc_nscc_set_cwnd(cc, cc->use.max_cwnd);
+		mrc_nscc_open(cc);
 }
 
 static void mrc_nscc_rebase(struct mrc_nscc *cc, u64 rtt_ns)
@@ -87,14 +93,14 @@ static void mrc_nscc_rebase(struct mrc_nscc *cc, u64 rtt_ns)
 }
 
 /* Any valid round trip of a full packet may lower the base. The first sets it,
- * and opens the window: there is no slow start.
+ * and opens the window.
  */
 void mrc_nscc_observe_rtt(struct mrc_nscc *cc, u64 rtt_ns)
 {
 	if (!cc->measured) {
 		cc->measured = true;
 		mrc_nscc_rebase(cc, rtt_ns);
-		mrc_nscc_set_cwnd(cc, cc->use.max_cwnd);
+		mrc_nscc_open(cc);
 	} else if (rtt_ns < cc->base_rtt_ns && cc->base_rtt_ns > NSCC_MIN_RTT_NS) {
 		mrc_nscc_rebase(cc, rtt_ns);
 	}
@@ -225,7 +231,9 @@ static void mrc_nscc_adjust(struct mrc_nscc *cc, bool held_back, u64 now)
 		step += held_back ? 0 : cc->use.eta;
 		cc->adjusted_ns = now;
 	}
-	mrc_nscc_set_cwnd(cc, cc->cwnd + step);
+
+	/* The steps suit the links' rate, which a processor may be far from. */
+	mrc_nscc_set_cwnd(cc, cc->cwnd + min(step, cc->since_adjust));
 	cc->increase = 0;
 	cc->since_adjust = 0;
 }

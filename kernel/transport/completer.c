@@ -292,15 +292,19 @@ bool mrc_completer_receive(struct mrc_qp *qp, const struct mrc_header *hdr)
 	return valid;
 }
 
-/* When @sent, which something has overtaken, counts as lost. Only a first copy
- * may go early for having been overtaken on its own path.
+/* When to look again at @sent, which something has overtaken; the present, if it
+ * is lost. Only a first copy may go early for being overtaken on its own path.
  */
-static u64 mrc_completer_due_ns(const struct mrc_peer *peer, const struct mrc_sent *sent)
+static u64 mrc_completer_due_ns(struct mrc_peer *peer, const struct mrc_sent *sent)
 {
-	bool overtaken = sent->tries == 1 && sent->path != MRC_EV_NONE &&
-			 peer->evs.evs[sent->path].delivered_ns > sent->sent_ns;
+	struct mrc_ev_set *evs = &peer->evs;
+	bool lives = sent->path != MRC_EV_NONE && evs->evs[sent->path].delivered_ns > sent->sent_ns;
+	u64 due_ns = sent->sent_ns +
+		     mrc_ev_set_patience_ns(evs, sent->plane, lives && sent->tries == 1);
 
-	return sent->sent_ns + mrc_ev_set_patience_ns(&peer->evs, sent->plane, overtaken);
+	if (due_ns <= peer->now && lives && !mrc_ev_set_ration(evs, peer->now))
+		return evs->ration_end_ns;
+	return due_ns;
 }
 
 static void mrc_completer_give_up(struct mrc_peer *peer, struct mrc_sent *sent)
