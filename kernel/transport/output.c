@@ -18,6 +18,7 @@
 
 #define MRC_BURST_PACKETS	16	/* built under one hold of the lock */
 #define MRC_BURSTS		4	/* before the timer takes over */
+#define MRC_RETRY_NS		NSEC_PER_MSEC	/* with no plane or no memory */
 
 struct mrc_skb_cb {
 	const struct mrc_path_set *set;
@@ -185,7 +186,7 @@ static bool mrc_peer_service(struct mrc_peer *peer, bool may_write)
 		if (!may_write)
 			next_ns = peer->now;
 		else if (!peer->cc.inflight && mrc_requester_has_work(peer))
-			next_ns = min(next_ns, peer->now + 4 * mrc_ev_set_timeout_ns(evs));
+			next_ns = min(next_ns, peer->now + MRC_RETRY_NS);
 	}
 
 	mrc_timer_reduce(&peer->timer, next_ns);
