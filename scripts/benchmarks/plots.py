@@ -38,8 +38,9 @@ def broken_spans(record: Json) -> list[tuple[int, int]]:
 def draw(experiment: str, contenders: dict[str, dict[str, Json]], path: Path) -> None:
     names = [name for name in EXPERIMENTS[experiment].runs
              if any(name in runs for runs in contenders.values())]
-    figure = Figure(figsize=(8, 0.9 + 2 * len(names)), layout="constrained")
-    figure.suptitle(f"{EXPERIMENTS[experiment].summary} (shaded); 8 × 100 Gb/s, virtual time")
+    figure = Figure(figsize=(8, 1.1 + 2 * len(names)), layout="constrained")
+    figure.suptitle(f"{EXPERIMENTS[experiment].summary}\n"
+                    "8 × 100 Gb/s in virtual time; the fault is shaded")
 
     for name, axes in zip(names, figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]):
         records = {CONTENDERS[key]: runs[name] for key, runs in contenders.items() if name in runs}
@@ -52,7 +53,7 @@ def draw(experiment: str, contenders: dict[str, dict[str, Json]], path: Path) ->
                       linewidth=1.6 if contender.ours else 1)
         for begin, end in broken_spans(next(iter(records.values()))):
             axes.axvspan(begin / MS, end / MS, color="#f6dcdc", linewidth=0)
-        axes.set(ylabel="goodput, Gb/s", title=name if len(names) > 1 else "", ylim=(0, None))
+        axes.set(ylabel="goodput, Gb/s", title=name if len(names) > 1 else "", ylim=(0, 1100))
         axes.margins(x=0)
     figure.axes[0].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     figure.axes[-1].set_xlabel("virtual time, ms")
