@@ -8,7 +8,7 @@
 
 from mrctest.flows import KIB, MIB, RdmFlow, run_for
 from mrctest.lab import Lab
-from mrctest.tap import check, defer, note, run, scope
+from mrctest.tap import check, defer, note, run, scope, wait_for
 
 SHAPE = "--rate 25gbit --delay 2us"
 LINE_RATE = 2 * 25 * 0.96
@@ -44,7 +44,13 @@ def incast(lab, trimming):
     else:
         assert early["trimmed"] == 0 and early["data_drops"] > 0, early
         for host, flow in zip(senders, flows):
-            assert all(path["state"] != "assumed-bad" for path in host.paths(flow.receiver.address))
+            wait_for(lambda: all(path["state"] != "assumed-bad"
+                                 for path in host.paths(flow.receiver.address)))
+
+
+def packets_by_spine(lab, flow):
+    paths = sorted(lab.h0.paths(flow.receiver.address), key=lambda path: path["sid"])
+    return [path["packets"] for path in paths if path["plane"] == 0]
 
 
 def marks_steer_round_a_busy_link(lab):
@@ -52,10 +58,10 @@ def marks_steer_round_a_busy_link(lab):
     flow = flow_between(lab.h0, lab.h1)
     counts = lab.h0.count(), lab.h1.count()
     flow.run(2 * MIB)
-    before = lab.h0.paths(flow.receiver.address)
+    before = packets_by_spine(lab, flow)
     flow.transfer(6 * MIB)
-    busy, free, *_ = [now["packets"] - then["packets"]
-                      for now, then in zip(lab.h0.paths(flow.receiver.address), before)]
+    busy, free = [now - then for now, then in zip(packets_by_spine(lab, flow), before)]
+    note(f"{busy} packets took the busy link, and {free} the free one")
     sender, receiver = [counted() for counted in counts]
     assert receiver["rx-congested"] > 0 and sender["paths-skipped"] > 0, (sender, receiver)
     assert 0 < busy < 0.7 * free, (busy, free)

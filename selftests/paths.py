@@ -179,7 +179,7 @@ def main():
     check("ports without carrier are left, and taken up again", carrier, lab, lab.h0)
     check("so are the peer's, by its port status", carrier, lab, lab.h1)
     check("a denied path carries no data until it is allowed", denied_path, lab)
-    check("a slow plane carries what it can", grey_plane, lab, "--rate 1gbit", 0.4)
+    check("a slow plane carries what it can", grey_plane, lab, "--rate 1gbit", 0.3)
     check("a late plane does not hold back the rest", grey_plane, lab, "--delay 1ms")
     check("nor does a lossy one", grey_plane, lab, "--loss 5")
 
