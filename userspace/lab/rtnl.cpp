@@ -275,10 +275,27 @@ void Rtnl::add_route(const model::Route &route, const std::optional<NextHop> &ne
 		put_shift(request, next);
 	}
 
-	const char *kind = route.action == Action::shift_and_forward
-				   ? "add the uA SID (which needs Linux 6.6) "
-				   : "add the route to ";
-	send(request.get(), kind + route.to.text(), {EEXIST});
+	send(request.get(), "add the route to " + route.to.text(), {EEXIST});
+	if (route.action == Action::shift_and_forward)
+		require_flavour(route.to);
+}
+
+// A kernel whose End.X has no flavours accepts one all the same, and then drops every packet.
+void Rtnl::require_flavour(const Prefix &sid)
+{
+	auto header = route_header({sid.address}, RTN_UNSPEC);
+	header.rtm_table = RT_TABLE_UNSPEC;
+	header.rtm_protocol = RTPROT_UNSPEC;
+	Request request{RTM_GETROUTE, 0, header};
+	bool found = false;
+
+	request(RTA_DST, sid.address);
+	socket_.transact(request.get(), "look up " + sid.text(), [&](nlmsghdr &reply) {
+		auto *encap = netlink::Reader{reply, sizeof(rtmsg)}.find(RTA_ENCAP);
+		found = encap && netlink::Reader{encap}.find(SEG6_LOCAL_FLAVORS);
+	});
+	if (!found)
+		throw std::runtime_error{"a uA switch needs Linux 6.6 or later"};
 }
 
 void Rtnl::remove_route(const Prefix &to)

@@ -58,6 +58,7 @@ public:
 private:
 	[[nodiscard]] ifreq query(const std::string &device, unsigned long request) const;
 	[[nodiscard]] int index(const std::string &device) const;
+	void require_flavour(const Prefix &sid);
 	void send(nl_msg *request, const std::string &action,
 		  std::initializer_list<int> harmless = {});
 
