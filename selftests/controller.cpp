@@ -90,7 +90,7 @@ struct Host {
 				kernel.remove(profile);
 	}
 
-	int move_format(mrc_ctl_profile_state state)
+	int move_format(mrc_ctl_profile_state state) const
 	{
 		mrc_ctl_ev_fmt_profile_attr attr{};
 		attr.profile_state = state;
@@ -98,7 +98,7 @@ struct Host {
 							      MRC_CTL_EV_FMT_PROFILE_STATE));
 	}
 
-	int draft_format(mrc_ctl_ev_fmt_mode mode, std::vector<mrc_ctl_ev_fmt_field> slots)
+	int draft_format(mrc_ctl_ev_fmt_mode mode, std::vector<mrc_ctl_ev_fmt_field> slots) const
 	{
 		mrc_ctl_ev_fmt_profile_attr attr{};
 		attr.profile_state = MRC_CTL_PROFILE_OFFLINE;
@@ -111,25 +111,26 @@ struct Host {
 								      MRC_CTL_EV_FMT_PROFILE_OP));
 	}
 
-	void make_format(mrc_ctl_ev_fmt_mode mode, const std::vector<mrc_ctl_ev_fmt_field> &slots)
+	void make_format(mrc_ctl_ev_fmt_mode mode,
+			 const std::vector<mrc_ctl_ev_fmt_field> &slots) const
 	{
 		REQUIRE(draft_format(mode, slots) == 0);
 		REQUIRE(move_format(MRC_CTL_PROFILE_ONLINE) == 0);
 	}
 
-	int modify(mrc_ctl_ev_profile_attr &attr, int mask, std::uint64_t id = profile_id)
+	int modify(mrc_ctl_ev_profile_attr &attr, int mask, std::uint64_t id = profile_id) const
 	{
 		return error_of(mrc_ctl_modify_ev_profile(ctx.get(), id, &attr, mask));
 	}
 
-	int move(mrc_ctl_profile_state state, std::uint64_t id = profile_id)
+	int move(mrc_ctl_profile_state state, std::uint64_t id = profile_id) const
 	{
 		mrc_ctl_ev_profile_attr attr{};
 		attr.profile_state = state;
 		return modify(attr, MRC_CTL_EV_PROFILE_STATE, id);
 	}
 
-	int draft(mrc_ctl_ev_mode mode, std::uint32_t count, Fields fields = {})
+	int draft(mrc_ctl_ev_mode mode, std::uint32_t count, Fields fields = {}) const
 	{
 		mrc_ctl_ev_profile_attr attr{};
 		attr.profile_state = MRC_CTL_PROFILE_OFFLINE;
@@ -147,25 +148,25 @@ struct Host {
 					    (fields.empty() ? 0 : MRC_CTL_EV_PROFILE_EV_FIELDS_OP));
 	}
 
-	int change(mrc_ctl_ev_op op, mrc_ctl_ev_op_entry entry)
+	int change(mrc_ctl_ev_op op, mrc_ctl_ev_op_entry entry) const
 	{
 		mrc_ctl_ev_profile_attr attr{};
 		attr.ev_op = {op, &entry, 1};
 		return modify(attr, MRC_CTL_EV_PROFILE_EV_OP);
 	}
 
-	int replace(const mrc_ctl_ev &from, const mrc_ctl_ev &to)
+	int replace(const mrc_ctl_ev &from, const mrc_ctl_ev &to) const
 	{
 		return change(MRC_CTL_EV_OP_REPLACE_EV, {from, to, MRC_CTL_EV_GOOD, 0});
 	}
 
-	int set_state(const mrc_ctl_ev &ev, mrc_ctl_ev_state state)
+	int set_state(const mrc_ctl_ev &ev, mrc_ctl_ev_state state) const
 	{
 		return change(MRC_CTL_EV_OP_MODIFY_EV_STATE, {ev, {}, state, 0});
 	}
 
 	// Asks first for the size, as a caller that does not know it would.
-	Entries array()
+	Entries array() const
 	{
 		mrc_ctl_ev_profile_attr attr{};
 		attr.ev_op.op = MRC_CTL_EV_OP_QUERY_EV_ARRAY;
