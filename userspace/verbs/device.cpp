@@ -2,7 +2,6 @@
 
 #include "verbs/device.hpp"
 
-#include "common/check.hpp"
 #include "netlink/client.hpp"
 #include "netlink/links.hpp"
 
@@ -22,17 +21,6 @@ constexpr int max_objects = 1 << 20;
 
 // Its address marks a device as ours.
 void marker(ibv_context * /*context*/) {}
-
-template <typename Query>
-auto ask_kernel(Query query)
-{
-	try {
-		netlink::Client client;
-		return query(client);
-	} catch (const netlink::Error &error) {
-		throw_errno(error.what(), error.number());
-	}
-}
 
 // The device's own MTU already allows for its encapsulation.
 ibv_mtu fitting_mtu(std::uint32_t link_mtu)
@@ -87,10 +75,9 @@ std::vector<Device *> Device::list()
 
 	std::vector<netlink::Device> present;
 	try {
-		present = ask_kernel([](auto &client) { return client.devices(); });
-	} catch (const std::system_error &error) {
-		if (error.code().value() != ENOENT)
-			throw;
+		present = netlink::Client{}.devices();
+	} catch (const netlink::ModuleMissing &) {
+		return {};
 	}
 
 	const std::lock_guard lock{mutex};
@@ -113,7 +100,7 @@ const Device *Device::from(const ibv_device *device)
 
 std::vector<ibv_gid_entry> Device::gids() const
 {
-	const auto device = ask_kernel([&](auto &client) { return client.device(ifindex_); });
+	const auto device = netlink::Client{}.device(ifindex_);
 
 	std::vector<ibv_gid_entry> entries;
 	for (const auto &address : device.addresses) {
@@ -162,15 +149,12 @@ ibv_port_attr Device::port_attributes() const
 	constexpr std::uint8_t disabled = 3;
 	constexpr std::uint8_t link_up = 5;
 
-	netlink::Device device;
-	std::optional<netlink::Link> link;
+	netlink::Client client;
+	const auto device = client.device(ifindex_);
+	const auto link = netlink::Links{}.find(device.ifname);
 	std::int64_t mbps = 0;
-	ask_kernel([&](auto &client) {
-		device = client.device(ifindex_);
-		link = netlink::Links{}.find(device.ifname);
-		for (const auto &plane : client.planes(ifindex_))
-			mbps += plane.carrier ? plane.effective_rate_mbps : 0;
-	});
+	for (const auto &plane : client.planes(ifindex_))
+		mbps += plane.carrier ? plane.effective_rate_mbps : 0;
 
 	ibv_port_attr attr{};
 	attr.state = device.usable_planes ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
