@@ -7,9 +7,12 @@
 #   h0 ==== eight planes, leaf and spine ==== h1
 #    +------------- mgmt (IPv4) --------------+     perftest's own TCP connection
 
-source "$(dirname "$0")/lib.sh"
+source "$(dirname "$0")/programs_lib.sh"
 
 SERVER=192.0.2.2
+PORT=18515
+# perftest's own timeout adds up to half a second, for which an emulated guest can stall.
+OPTIONS=(--ib-dev mrc0 --gid-index 0 --CPU-freq --qp-timeout 20)
 
 add_management_link() {
 	ip -n h0 link add mgmt type veth peer mgmt netns h1
@@ -19,48 +22,27 @@ add_management_link() {
 	ip -n h1 link set mgmt up
 }
 
-listening() {
-	[[ $(ss "$@" -Hlt sport = 18515) ]]
-}
-
-stats() {
-	mrc_json h0 stats | jq '.[0]'
-}
-
-# growth BEFORE FILTER: how much a counter of h0 has grown.
-growth() {
-	echo $(($(stats | jq "$2") - $(jq "$2" <<<"$1")))
-}
-
-has_sent() {
-	(($(growth "$1" '.counters["tx-write-bytes"]') >= $2))
-}
-
-# perftest PROGRAM SIZE COUNT [FAULT...]: the fault strikes once a tenth has been sent.
+# perftest PROGRAM SIZE COUNT
 perftest() {
-	local command=(mrc-run "$1" -d mrc0 -x 0 -F -s "$2" -n "$3") before server client plane
+	local command=(mrc-run "$1" "${OPTIONS[@]}" --size "$2" --iters "$3") server report
 
-	before=$(stats)
+	mark h0
 	spawn_on h1 "${command[@]}"
 	server=$!
-	wait_for 60 listening -N h1
-	spawn_on h0 "${command[@]}" $SERVER >"$TMP/report"
-	client=$!
-	if (($# > 3)); then
-		wait_for 60 has_sent "$before" $(($2 * $3 / 10))
-		lab_fail "${@:4}"
-	fi
-	wait $client
+	wait_for 60 listening h1 $PORT
+	report=$(on h0 "${command[@]}" $SERVER)
 	wait $server
 
-	note "$1: $(grep -E "^ *$2 +$3 " "$TMP/report" | tr -s ' \t' ' ')"
-	expect_match "report" "$(<"$TMP/report")" " $2 +$3 "
-	has_sent "$before" $(($2 * $3))
-	for plane in {0..7}; do
-		expect "bytes on plane $plane" "$(growth "$before" ".planes[$plane].tx_bytes")" \
-			-gt $(($2 * $3 / 200))
-	done
-	(($# == 3)) || expect "packets resent" "$(growth "$before" .counters.retransmits)" -gt 0
+	expect_match "report" "$report" " $2 +$3 "
+	note "$1: $(grep -E "^ *$2 +$3 " <<<"$report" | tr -s ' \t' ' ')"
+	expect_sprayed h0 $(($2 * $3))
+}
+
+perftest_with_fault() {
+	mark h1
+	silence_after $(($2 * $3 / 3))
+	perftest "$@"
+	expect_recovered h0 h1
 }
 
 devinfo_lists_the_device() {
@@ -71,9 +53,15 @@ devinfo_lists_the_device() {
 }
 
 send_is_refused() {
-	spawn_on h1 mrc-run ib_send_bw -d mrc0 -x 0 -F -s 64 -n 10
-	wait_for 60 listening -N h1
-	expect_error "MRC has no Send" on h0 mrc-run ib_send_bw -d mrc0 -x 0 -F -s 64 -n 10 $SERVER
+	local command=(mrc-run ib_send_bw "${OPTIONS[@]}" --size 64 --iters 10)
+
+	spawn_on h1 "${command[@]}"
+	wait_for 60 listening h1 $PORT
+	expect_error "MRC has no Send" on h0 "${command[@]}" $SERVER
+}
+
+listening_here() {
+	[[ -n $(ss -Hltn "sport = :$PORT") ]]
 }
 
 # Soft-RoCE works only in the first namespace, so an mrc device joins it there.
@@ -92,7 +80,7 @@ real_devices_stay_usable() {
 
 	expect_match "devices" "$(mrc-run ibv_devices)" "rxe0.*mrc9"
 	spawn "${command[@]}"
-	wait_for 60 listening
+	wait_for 60 listening_here
 	expect_match "ping-pong" "$("${command[@]}" 127.0.0.1)" "10 iters"
 	wait $!
 }
@@ -101,9 +89,10 @@ lab_up --no-mrcd
 add_management_link
 
 check "ibv_devinfo lists the device" devinfo_lists_the_device
-check "ib_write_bw uses every plane" perftest ib_write_bw 65536 500
-check "ib_write_lat uses every plane" perftest ib_write_lat 1024 1000
-check "ib_write_bw outlives a silenced plane" perftest ib_write_bw 65536 4000 plane 3
-check "ib_write_lat outlives a silenced plane" perftest ib_write_lat 1024 10000 plane 5
+check "ib_write_bw uses every plane" perftest ib_write_bw 65536 100
+check "ib_write_lat uses every plane" perftest ib_write_lat 4096 200
+check "ib_write_bw outlives a silenced plane" perftest_with_fault ib_write_bw 65536 300
+wait_for 120 planes_are_back h0 h1
+check "ib_write_lat outlives a silenced plane" perftest_with_fault ib_write_lat 4096 600
 check "ib_send_bw is refused with the reason" send_is_refused
 check "a real RDMA device stays usable" real_devices_stay_usable
