@@ -199,7 +199,7 @@ ping_covers_one_path_or_all() {
 
 trace_shows_where_a_path_ends() {
 	expect_json "$(ip -n h0 -j mrc trace "$peer" plane 0)" "all(.reached) and
-		map(.hops | map(.node)) == [range(2) | [\"p0leaf0\", \"p0spine\(.)\", \"p0leaf1\", \"$peer\"]]"
+		(map(.hops | map(.node)) | sort) == [range(2) | [\"p0leaf0\", \"p0spine\(.)\", \"p0leaf1\", \"$peer\"]]"
 	lab_fail link p0leaf1 p0spine1
 	expect_json "$(ip -n h0 -j mrc trace "$peer" sid 5f00:0:2000:4001:2001:6000::)" \
 		'.[0].hops | map(.error) == [null, null, "no answer", "no answer"]'
