@@ -153,7 +153,7 @@ static void mrc_peer_refresh(struct mrc_peer *peer)
  * the queued packets until they are sent.
  */
 void mrc_peer_lock(struct mrc_peer *peer)
-	__acquires(&peer->lock)
+	__acquires(&peer->lock) __acquires(RCU)
 {
 	rcu_read_lock();
 	spin_lock_bh(&peer->lock);
@@ -194,7 +194,7 @@ static bool mrc_peer_service(struct mrc_peer *peer, bool may_write)
 }
 
 void mrc_peer_unlock(struct mrc_peer *peer)
-	__releases(&peer->lock)
+	__releases(&peer->lock) __releases(RCU)
 {
 	struct sk_buff_head packets;
 	unsigned int bursts = 0;
@@ -227,7 +227,7 @@ void mrc_peer_unlock(struct mrc_peer *peer)
 
 /* For a caller that queued nothing, and must not send: the timer does what is due. */
 void mrc_peer_unlock_quietly(struct mrc_peer *peer)
-	__releases(&peer->lock)
+	__releases(&peer->lock) __releases(RCU)
 {
 	if (peer->mdev && peer->evs.attention)
 		mrc_timer_reduce(&peer->timer, peer->now);
