@@ -14,7 +14,8 @@
 #define NSCC_MIN_RTT_NS		2000
 #define NSCC_MIN_PACKETS	32	/* in the largest window */
 #define NSCC_FIRST_PACKETS	384	/* in the first window: what a host can queue */
-#define NSCC_OVERFLOW_SHIFT	3
+#define NSCC_OVERFLOW_CUT	4	/* an overflow costs this part of the window */
+#define NSCC_OVERFLOW_DAMPING	8	/* and leaves this part of fair increase */
 #define NSCC_EPOCH		16	/* round trips, and samples */
 
 static u32 mrc_nscc_setting(u32 configured, u64 fallback, u32 limit)
@@ -184,9 +185,12 @@ static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns, u64 
 {
 	u32 target = cc->use.target_delay_ns;
 
+	if (now < cc->overflow_ns && delay_ns >= target / 4) {
+		cc->increase += (u64)cc->use.fi * bytes / NSCC_OVERFLOW_DAMPING;
+		return;
+	}
 	if (delay_ns >= target) {
-		cc->increase += (u64)cc->use.fi * bytes >>
-				(now < cc->overflow_ns ? NSCC_OVERFLOW_SHIFT : 0);
+		cc->increase += (u64)cc->use.fi * bytes;
 		return;
 	}
 
@@ -275,7 +279,7 @@ static void mrc_nscc_overflow(struct mrc_nscc *cc, u32 size, u64 now)
 {
 	cc->overflow_ns = now + NSCC_EPOCH * mrc_nscc_period_ns(cc);
 	if (now - cc->decreased_ns > mrc_nscc_period_ns(cc)) {
-		size = max(size, cc->cwnd >> NSCC_OVERFLOW_SHIFT);
+		size = max(size, cc->cwnd / NSCC_OVERFLOW_CUT);
 		cc->decreased_ns = now;
 	}
 	mrc_nscc_set_cwnd(cc, (s64)cc->cwnd - size);

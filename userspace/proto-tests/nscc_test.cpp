@@ -206,7 +206,7 @@ TEST_CASE("quick adapt cuts the window to what was delivered, unless it is disab
 	for (int packet = 0; packet < 4; packet++)
 		mrc_nscc_on_ack(&flow, &ack, flow.now);
 	mrc_nscc_on_trim(&flow, mtu, flow.now + 2 * rtt);
-	CHECK(flow.cwnd == (profile.disable_qa ? max_cwnd / 8 * 7 : 3 * mtu));
+	CHECK(flow.cwnd == (profile.disable_qa ? max_cwnd / 4 * 3 : 3 * mtu));
 }
 
 TEST_CASE("the responder's back-pressure shrinks the window until it restores it")
