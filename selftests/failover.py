@@ -11,7 +11,7 @@ from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow
 from mrctest.lab import Lab
 from mrctest.sockets import listening_pair
-from mrctest.tap import VIRTUAL_TIME, check, note, raises, run
+from mrctest.tap import VIRTUAL_TIME, check, note, raises, run, wait_for
 
 # In seconds: two timeouts far enough apart to tell, and how late each may strike.
 TIMEOUTS, SLACK = ((0.05, 0.4), 0.03) if VIRTUAL_TIME else ((0.5, 3), 2)
@@ -58,8 +58,10 @@ def peer_dies(lab, kind, timeout):
     start = time.monotonic()
     with raises(errno.ETIMEDOUT):
         flow.run(MIB)
-    assert 0.9 * timeout <= time.monotonic() - cut and time.monotonic() - start <= timeout + SLACK
-    assert counted()["qps-failed"] > 0
+    assert 0.9 * timeout <= time.monotonic() - cut
+    # A receiver whose credit was in flight at the cut gives up first, just before the sender.
+    wait_for(lambda: counted()["qps-failed"] > 0)
+    assert time.monotonic() - start <= timeout + SLACK
 
 
 def peer_is_dead(lab):
