@@ -138,7 +138,11 @@ static u64 mrc_nscc_period_ns(const struct mrc_nscc *cc)
 	return (u64)cc->base_rtt_ns + cc->use.target_delay_ns;
 }
 
-/* Sets the window to what the last period delivered. Returns whether it acted. */
+/* Sets the window to what the last period delivered. Returns whether it acted.
+ *
+ * Delay counts only beside a mark or a loss. Alone it is that of a processor that
+ * is slower than its links, which a small window would leave idle by turns.
+ */
 static bool mrc_nscc_quick_adapt(struct mrc_nscc *cc, bool marked, u32 delay_ns, u64 now)
 {
 	bool acted = marked && cc->qa.ignored < cc->qa.to_ignore;
@@ -146,11 +150,13 @@ static bool mrc_nscc_quick_adapt(struct mrc_nscc *cc, bool marked, u32 delay_ns,
 	if (cc->use.disable_qa)
 		return false;
 
+	cc->qa.signalled |= marked;
 	if (!acted && now >= cc->qa.end_ns) {
 		/* After an idle spell the period says nothing about the network. */
 		bool recent = now - cc->qa.end_ns <= mrc_nscc_period_ns(cc) + delay_ns;
+		bool queued = cc->qa.signalled && delay_ns > cc->use.qa_threshold_ns;
 
-		acted = recent && (cc->qa.armed || delay_ns > cc->use.qa_threshold_ns) &&
+		acted = recent && (cc->qa.armed || queued) &&
 			cc->qa.achieved < cc->use.max_cwnd >> cc->use.qa_gate;
 		if (acted) {
 			mrc_nscc_set_cwnd(cc, cc->qa.achieved);
@@ -158,6 +164,7 @@ static bool mrc_nscc_quick_adapt(struct mrc_nscc *cc, bool marked, u32 delay_ns,
 			cc->qa.ignored = 0;
 		}
 		cc->qa.armed = false;
+		cc->qa.signalled = false;
 		cc->qa.achieved = 0;
 		cc->qa.end_ns = now + mrc_nscc_period_ns(cc);
 	}
@@ -303,6 +310,7 @@ void mrc_nscc_on_trim(struct mrc_nscc *cc, u32 size, u64 now)
 void mrc_nscc_on_loss(struct mrc_nscc *cc, u32 size, u64 now)
 {
 	cc->qa.ignored += size;
+	cc->qa.signalled = true;
 	if (cc->avg_delay_ns > cc->use.target_delay_ns / 4 * 3)
 		mrc_nscc_overflow(cc, size, now);
 	else

@@ -55,6 +55,7 @@ struct mrc_nscc {
 		u64 ignored;
 		u32 to_ignore;
 		bool armed;
+		bool signalled;
 	} qa;
 
 	struct {

@@ -209,6 +209,19 @@ TEST_CASE("quick adapt cuts the window to what was delivered, unless it is disab
 	CHECK(flow.cwnd == (profile.disable_qa ? max_cwnd / 4 * 3 : 3 * mtu));
 }
 
+TEST_CASE("a long delay collapses the window only beside a loss")
+{
+	const bool loses = GENERATE(false, true);
+	const mrc_nscc_feedback late{mtu, 10 * rtt, false, false, 0};
+	Flow flow;
+
+	mrc_nscc_on_ack(&flow, &late, flow.now);
+	if (loses)
+		mrc_nscc_on_loss(&flow, mtu, flow.now);
+	mrc_nscc_on_ack(&flow, &late, flow.now + 2 * rtt);
+	CHECK(flow.cwnd == (loses ? mtu : max_cwnd));
+}
+
 TEST_CASE("the responder's back-pressure shrinks the window until it restores it")
 {
 	Flow flow;
