@@ -141,7 +141,7 @@ struct mrc_rx {
  *	denial, MTU or rate changed. Sleeps, under RTNL.
  * @carrier: the result of mrc_dev_planes() may have changed. Sleeps.
  * @receive: takes a packet with a good iCRC. The skb is not shared, its data
- *	start at the BTH, and the first %MRC_HEADER_MAX bytes, or all @len if
+ *	start at the BTH, and the first mrc_wire_peek_len() bytes, or all @len if
  *	fewer, are linear. Softirq.
  * @steer: picks a healthy path for an ordinary IP flow, or returns false to
  *	leave the choice to the fabric. Bottom halves are off.

@@ -168,7 +168,8 @@ static void mrc_rx_packet(struct mrc_plane *plane, struct sk_buff *skb,
 		return mrc_packet_drop(mdev, skb, MRC_DROP_TRUNCATED);
 	if (!mrc_address_is_unicast(&rx.remote))
 		return mrc_packet_drop(mdev, skb, MRC_DROP_BAD_HEADER);
-	if (!pskb_may_pull(skb, bth + min(len, MRC_HEADER_MAX)))
+	if (!pskb_may_pull(skb, bth + MRC_BTH_LEN) ||
+	    !pskb_may_pull(skb, bth + min_t(u32, len, mrc_wire_peek_len(skb->data + bth))))
 		return mrc_packet_drop(mdev, skb, MRC_DROP_NO_MEMORY);
 
 	__skb_pull(skb, ip->start);

@@ -68,12 +68,17 @@ u16 mrc_wire_echo(const struct mrc_timestamp *timestamp, u64 service_ns)
 	return timestamp->private_units ? timestamp->value : timestamp->value + service;
 }
 
+static u32 mrc_wire_write_body_len(u8 opcode, bool stamped)
+{
+	return METH_LEN + (stamped ? MRC_TSETH_LEN : 0) + RETH_LEN +
+	       (mrc_op_has_imm(opcode) ? IMM_LEN : 0);
+}
+
 /* The bytes between the BTH and the payload, or 0 for an opcode not known here. */
 static u32 mrc_wire_body_len(const struct mrc_header *hdr)
 {
 	if (mrc_op_is_write(hdr->opcode))
-		return METH_LEN + (hdr->timestamp.present ? MRC_TSETH_LEN : 0) + RETH_LEN +
-		       (mrc_op_has_imm(hdr->opcode) ? IMM_LEN : 0);
+		return mrc_wire_write_body_len(hdr->opcode, hdr->timestamp.present);
 
 	switch (hdr->opcode) {
 	case MRC_OP_ACK:
@@ -94,6 +99,14 @@ static u32 mrc_wire_body_len(const struct mrc_header *hdr)
 u32 mrc_wire_header_len(const struct mrc_header *hdr)
 {
 	return MRC_BTH_LEN + mrc_wire_body_len(hdr);
+}
+
+/* How much of a packet must be at hand to parse it, so no payload is for a write. */
+u32 mrc_wire_peek_len(const u8 *bth)
+{
+	if (!mrc_op_is_write(bth[0]))
+		return MRC_HEADER_MAX;
+	return MRC_BTH_LEN + mrc_wire_write_body_len(bth[0], bth[8] & BTH_TIMESTAMP);
 }
 
 static void mrc_wire_put_timestamp(u8 *p, const struct mrc_timestamp *timestamp)
@@ -289,7 +302,7 @@ u32 mrc_wire_build(u8 *buf, const struct mrc_header *hdr)
 /**
  * mrc_wire_parse() - read the headers of a whole packet
  * @hdr: receives them; of an opcode not known here, only the BTH
- * @buf: the packet from its BTH; no more than %MRC_HEADER_MAX bytes are read
+ * @buf: the packet from its BTH; no more than mrc_wire_peek_len() bytes are read
  * @len: its length up to the iCRC
  *
  * Return: the length of the headers, or -EBADMSG.
