@@ -14,6 +14,7 @@ from mrctest.sockets import DYNAMIC_MPR, SERVICE_TIME, TRIM_NACK, WRITE
 from mrctest.tap import PATIENCE, check, defer, run
 
 QUIET = 0.002
+MOMENT = 0.00002
 
 
 class Responder(Peer):
@@ -92,6 +93,34 @@ def nak_fails_what_was_sacked(lab):
     peer.sack(write)
     peer.ack(write, wire.ACCESS_ERROR)
     assert peer.qp.wait(WRITE).error == errno.EACCES
+
+
+def small_writes_share_a_sack(lab):
+    peer = Responder(lab)
+
+    def post(count, signaled=False):
+        for _ in range(count):
+            peer.qp.write(peer.key, 0, 64, 0x11223344, 0, signaled=signaled)
+
+    post(10)
+    first = sorted(peer.writes(MOMENT), key=lambda write: write.msn)
+    assert [write.ar for write in first] == [1, 0, 0, 0], first
+    peer.sack(first[0])
+    assert len(list(peer.writes(MOMENT))) == 6
+    post(1, signaled=True)
+    last, = peer.writes(MOMENT)
+    assert last.ar
+
+
+def unasked_tail_is_probed_for(lab):
+    peer = Responder(lab)
+    for _ in range(2):
+        peer.qp.write(peer.key, 0, 64, 0x11223344, 0, signaled=False)
+    asked, tail = sorted(peer.take(2), key=lambda write: write.msn)
+    assert asked.ar and not tail.ar
+    peer.sack(asked)
+    peer.ack(asked)
+    assert next(packet for packet in peer.packets(PATIENCE) if packet.opcode == wire.PROBE)
 
 
 def only_the_hole_is_resent(lab):
@@ -247,6 +276,8 @@ def main():
     lab = ScriptedLab()
     check("a write completes on an ACK, not on a SACK", only_an_ack_completes, lab)
     check("a NAK fails a write that was SACKed", nak_fails_what_was_sacked, lab)
+    check("a run of small writes shares a SACK, and waits for it", small_writes_share_a_sack, lab)
+    check("a run that ends without asking draws a probe", unasked_tail_is_probed_for, lab)
     check("only the hole is resent, on another plane", only_the_hole_is_resent, lab)
     check("a trim NACK draws a resend, and skips the EV", nack_draws_a_resend, lab, wire.TRIMMED, 1)
     check("a last-hop trim does not count against the EV", nack_draws_a_resend, lab,

@@ -112,10 +112,10 @@ static bool mrc_recv_window_defer(struct mrc_recv_window *win, u32 psn)
  * @hdr: its headers
  * @nominal_size: its size, as congestion control counts it
  *
- * Return: whether a SACK that names @psn as its trigger is due.
+ * Return: how soon a SACK is due, with @psn as its trigger.
  */
-bool mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn, const struct mrc_header *hdr,
-			    u32 nominal_size)
+enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
+					  const struct mrc_header *hdr, u32 nominal_size)
 {
 	bool awaited;
 
@@ -134,8 +134,9 @@ bool mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn, const struct m
 	awaited = !mrc_psn_after(psn, win->requested);
 
 	mrc_recv_window_advance(win);
-	return !mrc_recv_window_defer(win, psn) || awaited || hdr->rtx ||
-	       win->trigger_bytes >= MRC_SACK_THRESHOLD;
+	if (!mrc_recv_window_defer(win, psn) || hdr->rtx || win->trigger_bytes >= MRC_SACK_BATCH)
+		return MRC_SACK_NOW;
+	return awaited || win->trigger_bytes >= MRC_SACK_THRESHOLD ? MRC_SACK_SOON : MRC_SACK_NONE;
 }
 
 /* Fills in what a SACK says about the window; the caller describes the trigger.

@@ -7,12 +7,19 @@
 #include "proto/wire.h"
 
 #define MRC_SACK_THRESHOLD	16384U	/* bytes of payload between SACKs */
+#define MRC_SACK_BATCH		131072U	/* and at most, when packets queue up */
 
 enum mrc_arrival {
 	MRC_ARRIVAL_NEW,
 	MRC_ARRIVAL_DUPLICATE,
 	MRC_ARRIVAL_IN_PROGRESS,	/* a copy of it is being placed */
 	MRC_ARRIVAL_OUTSIDE,
+};
+
+enum mrc_sack_need {
+	MRC_SACK_NONE,
+	MRC_SACK_SOON,	/* one SACK may also answer the packets that are waiting */
+	MRC_SACK_NOW,	/* no other trigger can stand in for this one */
 };
 
 /**
@@ -68,8 +75,8 @@ void mrc_recv_window_init(struct mrc_recv_window *win, u64 *words, u8 mpr, u32 f
 enum mrc_arrival mrc_recv_window_classify(const struct mrc_recv_window *win, u32 psn);
 enum mrc_arrival mrc_recv_window_claim(struct mrc_recv_window *win, u32 psn);
 void mrc_recv_window_abandon(struct mrc_recv_window *win, u32 psn);
-bool mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn, const struct mrc_header *hdr,
-			    u32 nominal_size);
+enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
+					  const struct mrc_header *hdr, u32 nominal_size);
 void mrc_recv_window_report(struct mrc_recv_window *win, struct mrc_sack *sack);
 
 #endif /* _MRC_PROTO_RECV_WINDOW_H */

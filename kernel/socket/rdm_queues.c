@@ -12,6 +12,9 @@
 #include "transport/cq.h"
 #include "transport/memlock.h"
 
+#define MRC_RDM_RUN_WRITES	4	/* in flight, before more wait for the next SACK */
+#define MRC_RDM_RUN_BYTES	1024	/* in each of those that do */
+
 /**
  * struct mrc_rdm_queues - the rings of a queue pair
  * @lock: guards @taken, @started and @failed, and orders the ends of receives
@@ -118,29 +121,43 @@ static void mrc_rdm_cancel(struct mrc_rdm_queues *queues)
 	mrc_rdm_wake(queues);
 }
 
+/* Deep in a run of small writes that nobody waits for, sending each by itself
+ * costs more time than the rest of a round trip does.
+ */
+static bool mrc_rdm_send_can_wait(const struct mrc_rdm_send *send)
+{
+	return !send->signaled && !send->msg.has_imm && send->msg.len <= MRC_RDM_RUN_BYTES;
+}
+
 int mrc_rdm_doorbell(struct mrc_rdm *rdm)
 {
 	enum mrc_qp_state state = mrc_qp_state(&rdm->qp);
 	struct mrc_rdm_queues *queues = rdm->queues;
 	u32 next, count;
-	bool failed;
+	bool failed, wait = true;
 
 	if (!queues || (state != MRC_QP_READY && state != MRC_QP_FAILED))
 		return -ENOTCONN;
 
 	next = queues->taken;
-	for (count = mrc_cq_source_posted(&queues->send, next); count; count--, next++)
-		mrc_rdm_send_load(mrc_rdm_send_at(queues, next), mrc_rdm_sqe_at(queues, next),
-				  queues->max_sge, queues->domain, &rdm->msk.sk.sk_frag);
+	for (count = mrc_cq_source_posted(&queues->send, next); count; count--, next++) {
+		struct mrc_rdm_send *send = mrc_rdm_send_at(queues, next);
+
+		mrc_rdm_send_load(send, mrc_rdm_sqe_at(queues, next), queues->max_sge,
+				  queues->domain, &rdm->msk.sk.sk_frag);
+		wait &= mrc_rdm_send_can_wait(send);
+	}
 
 	spin_lock_bh(&queues->lock);
 	queues->taken = next;
 	failed = queues->failed;
+	wait &= queues->started - READ_ONCE(queues->send.done) >= MRC_RDM_RUN_WRITES &&
+		mrc_qp_will_wake(&rdm->qp);
 	spin_unlock_bh(&queues->lock);
 
 	if (failed)
 		mrc_rdm_cancel(queues);
-	else
+	else if (!wait)
 		mrc_qp_wake(&rdm->qp);
 	return 0;
 }

@@ -73,6 +73,7 @@ void mrc_rdm_send_load(struct mrc_rdm_send *send, const struct mrc_sqe *entry, u
 	send->id = sqe.id;
 	send->page = NULL;
 	send->signaled = sqe.flags & MRC_SEND_SIGNALED;
+	send->msg.unhurried = !send->signaled;
 	send->msg.va = sqe.remote_addr;
 	send->msg.rkey = sqe.remote_key;
 	send->msg.has_imm = sqe.op == MRC_RDM_WRITE_IMM;

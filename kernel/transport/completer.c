@@ -287,7 +287,7 @@ bool mrc_completer_receive(struct mrc_qp *qp, const struct mrc_header *hdr)
 		mrc_watchdog_heard(qp);
 	mrc_peer_unlock(peer);
 
-	if (valid && hdr->opcode == MRC_OP_ACK && qp->ops->progress)
+	if (valid && hdr->opcode == MRC_OP_ACK)
 		qp->ops->progress(qp);
 	return valid;
 }

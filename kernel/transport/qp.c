@@ -22,8 +22,8 @@ static void mrc_qp_release(struct work_struct *work)
 {
 	struct mrc_qp *qp = container_of(to_rcu_work(work), struct mrc_qp, release_work);
 
+	mrc_responder_free(&qp->resp);
 	mrc_requester_free(&qp->req);
-	kfree(qp->resp.memory);
 	if (qp->peer)
 		mrc_host_put_peer(qp->peer);
 	qp->ops->release(qp);
@@ -42,7 +42,7 @@ void mrc_qp_init(struct mrc_qp *qp, struct net *net, enum mrc_service service,
 	qp->net = net;
 	INIT_LIST_HEAD(&qp->peer_node);
 	mrc_requester_init(&qp->req);
-	spin_lock_init(&qp->resp.lock);
+	mrc_responder_init(&qp->resp);
 	INIT_RCU_WORK(&qp->release_work, mrc_qp_release);
 }
 

@@ -76,6 +76,14 @@ static inline enum mrc_qp_state mrc_qp_state(const struct mrc_qp *qp)
 	return smp_load_acquire(&qp->state);
 }
 
+/* Whether a SACK is on its way, upon which the transport calls @ops->next. The
+ * answer holds for a caller under the lock that @ops->next takes.
+ */
+static inline bool mrc_qp_will_wake(const struct mrc_qp *qp)
+{
+	return READ_ONCE(qp->req.asking);
+}
+
 /* The rest is for the transport alone. */
 
 static inline struct mrc_peer *mrc_qp_peer(const struct mrc_qp *qp)

@@ -331,17 +331,28 @@ static bool mrc_requester_resend(struct mrc_peer *peer, struct mrc_sent *sent)
 	return true;
 }
 
-/* Having sent a packet on @plane, decides whether @qp keeps its turn. Returns
- * whether the packet must ask for a SACK, since no more may follow it soon. A
- * full window needs no asking as long as it holds several SACKs' worth.
+/* In a run of messages that nobody waits for, it is enough to ask for a SACK
+ * before the watchdog would. If the run ends unasked, the watchdog's probe asks.
  */
-static bool mrc_requester_pause(struct mrc_qp *qp, u8 plane)
+static bool mrc_requester_can_wait(const struct mrc_qp *qp, const struct mrc_msg *msg)
+{
+	const struct mrc_peer *peer = qp->peer;
+
+	return msg->unhurried && !qp->req.sending &&
+	       peer->now - qp->req.asked_ns < mrc_ev_set_timeout_ns(&peer->evs) / 2;
+}
+
+/* Having sent a packet of @msg on @plane, decides whether @qp keeps its turn.
+ * Returns whether the packet must ask for a SACK, since no more may follow it soon.
+ * A full window needs no asking as long as it holds several SACKs' worth.
+ */
+static bool mrc_requester_pause(struct mrc_qp *qp, const struct mrc_msg *msg, u8 plane)
 {
 	struct mrc_peer *peer = qp->peer;
 
 	if (!mrc_requester_is_ready(qp)) {
 		mrc_requester_end_turn(qp);
-		return true;
+		return !mrc_requester_can_wait(qp, msg);
 	}
 
 	if (++peer->turn_packets >= MRC_TURN_PACKETS && !list_is_singular(&peer->turns)) {
@@ -391,7 +402,11 @@ static bool mrc_requester_send(struct mrc_peer *peer, struct mrc_qp *qp)
 	if (psn == msg->last_psn)
 		mrc_requester_fetch(qp);
 
-	hdr.ack_request = mrc_requester_pause(qp, sent->plane);
+	hdr.ack_request = mrc_requester_pause(qp, msg, sent->plane);
+	if (hdr.ack_request) {
+		req->asked_ns = peer->now;
+		WRITE_ONCE(req->asking, true);
+	}
 	sent->entropy = mrc_requester_emit(qp, skb, &hdr, path);
 
 	if (was_silent) {

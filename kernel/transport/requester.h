@@ -73,7 +73,9 @@ struct mrc_sent_chunk {
  * @wimms: how many of those are begun and not completed
  * @started: some message was taken
  * @pinging: a keepalive awaits its answer
+ * @asking: a packet has asked for a SACK, and nothing was heard since; read locklessly
  * @stalls: how many silences in a row the watchdog has acted on
+ * @asked_ns: when a new packet last asked for a SACK
  * @quiet_ns: when the present silence began
  * @progress_ns: when the responder last took something new
  * @timer: the watchdog
@@ -94,7 +96,9 @@ struct mrc_requester {
 	u16 wimms;
 	bool started;
 	bool pinging;
+	bool asking;
 	u32 stalls;
+	u64 asked_ns;
 	u64 quiet_ns;
 	u64 progress_ns;
 	struct mrc_timer timer;

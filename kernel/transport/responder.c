@@ -3,6 +3,10 @@
  *
  * A request that cannot succeed is refused only once all before it have, so the
  * outcome of each does not depend on the order in which packets arrived.
+ *
+ * Routine answers and wake-ups wait until the processor has received the packets
+ * that were queued for it. A host that keeps up loses no time by this, and one
+ * that has fallen behind does that work once for the whole batch.
  */
 
 #include <linux/slab.h>
@@ -24,28 +28,24 @@ enum mrc_verdict {
  * struct mrc_trigger - a packet, while it is handled
  * @qp: its queue pair
  * @mdev: its device
- * @hdr: its headers
- * @rx: its lower headers
- * @psn: its PSN
- * @arrived_ns: when it came, if service time is reported
+ * @hdr: its headers, or NULL if its answer was postponed
+ * @rx: its lower headers, likewise
+ * @echo: what an answer repeats of them
  * @sack: the first reply, if its opcode is set: a SACK, a NACK, or an ACK
  * @ack: the second, likewise: an ACK, or the NAK that follows one
  * @refuse: a NAK is due
  * @repeated: the requester is missing our replies
- * @progress: the cumulative ACK moved
  */
 struct mrc_trigger {
 	struct mrc_qp *qp;
 	struct mrc_dev *mdev;
 	const struct mrc_header *hdr;
 	const struct mrc_rx *rx;
-	u32 psn;
-	u64 arrived_ns;
+	struct mrc_echo echo;
 	struct mrc_header sack;
 	struct mrc_header ack;
 	bool refuse;
 	bool repeated;
-	bool progress;
 };
 
 int mrc_responder_alloc(struct mrc_qp *qp)
@@ -93,28 +93,28 @@ static void mrc_responder_address(const struct mrc_qp *qp, struct mrc_header *hd
 	};
 }
 
-static u16 mrc_responder_echo(const struct mrc_trigger *t)
+static u16 mrc_responder_timestamp(const struct mrc_echo *echo)
 {
-	return mrc_wire_echo(&t->hdr->timestamp,
-			     t->arrived_ns ? ktime_get_ns() - t->arrived_ns : 0);
+	return mrc_wire_echo(&echo->timestamp,
+			     echo->waiting_ns ? ktime_get_ns() - echo->waiting_ns : 0);
 }
 
-static void mrc_responder_owe_sack(struct mrc_trigger *t)
+/* The SACK for a first copy that came unmarked. It needs no more of @t than the echo. */
+static void mrc_responder_owe_plain_sack(struct mrc_trigger *t)
 {
 	struct mrc_qp *qp = t->qp;
 	struct mrc_responder *resp = &qp->resp;
 	struct mrc_sack *sack = &t->sack.sack;
 
 	mrc_responder_address(qp, &t->sack, MRC_OP_SACK, resp->win.cack);
-	t->sack.rtx = t->hdr->rtx;
-	sack->probe = t->hdr->opcode == MRC_OP_PROBE;
-	sack->ack_offset = sack->probe ? t->hdr->probe.id : t->psn - resp->win.cack;
-	sack->mark = t->rx->congested ? MRC_MARK_SKIP : MRC_MARK_NONE;
-	sack->entropy = t->rx->entropy;
+	sack->probe = t->hdr && t->hdr->opcode == MRC_OP_PROBE;
+	sack->ack_offset = sack->probe ? t->hdr->probe.id : t->echo.psn - resp->win.cack;
+	sack->entropy = t->echo.entropy;
 	sack->spdcid = qp->remote.qpn;
 	sack->dpdcid = qp->local.qpn;
-	sack->timestamp = mrc_responder_echo(t);
+	sack->timestamp = mrc_responder_timestamp(&t->echo);
 	mrc_recv_window_report(&resp->win, sack);
+	resp->sack_owed = false;
 
 	if (qp->local.caps & qp->remote.caps & MRC_CAP_DYNAMIC_MPR)
 		sack->mpr = clamp_t(u8, READ_ONCE(qp->local.mpr), 1, resp->mpr);
@@ -128,17 +128,24 @@ static void mrc_responder_owe_sack(struct mrc_trigger *t)
 	}
 }
 
+static void mrc_responder_owe_sack(struct mrc_trigger *t)
+{
+	mrc_responder_owe_plain_sack(t);
+	t->sack.rtx = t->hdr->rtx;
+	t->sack.sack.mark = t->rx->congested ? MRC_MARK_SKIP : MRC_MARK_NONE;
+}
+
 static void mrc_responder_owe_nack(struct mrc_trigger *t, enum mrc_nack_reason reason)
 {
-	mrc_responder_address(t->qp, &t->sack, MRC_OP_NACK, t->psn);
+	mrc_responder_address(t->qp, &t->sack, MRC_OP_NACK, t->echo.psn);
 	t->sack.rtx = t->hdr->rtx;
 	t->sack.nack = (struct mrc_nack){
 		.reason = reason,
 		.entropy = t->rx->entropy,
-		.psn = t->psn,
+		.psn = t->echo.psn,
 		.spdcid = t->qp->remote.qpn,
 		.dpdcid = t->qp->local.qpn,
-		.timestamp = mrc_responder_echo(t),
+		.timestamp = mrc_responder_timestamp(&t->echo),
 	};
 }
 
@@ -197,6 +204,9 @@ static void mrc_responder_deliver(struct mrc_qp *qp)
 {
 	struct mrc_responder *resp = &qp->resp;
 
+	/* A queue pair's owner hears of nothing but Immediates. */
+	resp->progress_owed |= resp->imm_count || qp->service == MRC_SERVICE_STREAM;
+
 	while (resp->imm_count) {
 		struct mrc_held_imm *held = mrc_responder_imm(resp, 0);
 		int err;
@@ -218,32 +228,46 @@ static void mrc_responder_deliver(struct mrc_qp *qp)
 	resp->messages = resp->win.messages;
 }
 
+static void mrc_responder_postpone(struct mrc_trigger *t)
+{
+	struct mrc_responder *resp = &t->qp->resp;
+
+	resp->sack_owed = true;
+	resp->postponed = t->echo;
+	if (t->qp->local.caps & MRC_CAP_SERVICE_TIME)
+		resp->postponed.waiting_ns = ktime_get_ns();
+}
+
 static void mrc_responder_commit(struct mrc_trigger *t)
 {
 	struct mrc_responder *resp = &t->qp->resp;
 	const struct mrc_header *hdr = t->hdr;
 	u32 old_cack = resp->win.cack;
-	bool due;
+	enum mrc_sack_need need;
 
 	if (mrc_op_has_imm(hdr->opcode))
-		mrc_responder_hold_imm(resp, t->psn, &hdr->write);
+		mrc_responder_hold_imm(resp, t->echo.psn, &hdr->write);
 
-	due = mrc_recv_window_commit(&resp->win, t->psn, hdr, mrc_wire_nominal_size(t->rx->len));
+	need = mrc_recv_window_commit(&resp->win, t->echo.psn, hdr,
+				      mrc_wire_nominal_size(t->rx->len));
 	resp->bytes += hdr->write.len;
-	t->progress = resp->win.cack != old_cack;
-	if (t->progress)
+	if (resp->win.cack != old_cack)
 		mrc_responder_deliver(t->qp);
+	else
+		mrc_stat_inc(t->mdev, MRC_STAT_RX_OUT_OF_ORDER);
 
-	if (due || t->rx->congested) {
+	if (need == MRC_SACK_NOW || t->rx->congested) {
 		mrc_responder_owe_sack(t);
 		if (resp->win.ack_owed)
 			mrc_responder_owe_ack(t);
+	} else if (need == MRC_SACK_SOON) {
+		mrc_responder_postpone(t);
 	}
+	if (resp->sack_owed || resp->progress_owed)
+		tasklet_schedule(&resp->batch_end);
 
 	mrc_stat_inc(t->mdev, MRC_STAT_RX_WRITES);
 	mrc_stat_add(t->mdev, MRC_STAT_RX_WRITE_BYTES, hdr->write.len);
-	if (!t->progress)
-		mrc_stat_inc(t->mdev, MRC_STAT_RX_OUT_OF_ORDER);
 	if (t->rx->congested)
 		mrc_stat_inc(t->mdev, MRC_STAT_RX_CONGESTED);
 }
@@ -253,7 +277,7 @@ static bool mrc_responder_is_doomed(const struct mrc_trigger *t)
 {
 	const struct mrc_responder *resp = &t->qp->resp;
 
-	return resp->syndrome && !mrc_psn_before(t->psn, resp->fault_psn);
+	return resp->syndrome && !mrc_psn_before(t->echo.psn, resp->fault_psn);
 }
 
 /* Settles a claimed packet, for which placing returned @result. */
@@ -269,11 +293,11 @@ static void mrc_responder_settle(struct mrc_trigger *t, int result)
 		return;
 	}
 
-	mrc_recv_window_abandon(&resp->win, t->psn);
+	mrc_recv_window_abandon(&resp->win, t->echo.psn);
 	if (result == -ENOBUFS)
 		mrc_responder_owe_nack(t, MRC_NACK_NO_PKT_BUFFER);
 	else if (result < 0)
-		mrc_responder_fault(resp, t->psn,
+		mrc_responder_fault(resp, t->echo.psn,
 				    result == -EPROTO ? MRC_AETH_NAK_INVALID : MRC_AETH_NAK_ACCESS,
 				    result);
 }
@@ -307,7 +331,7 @@ static void mrc_responder_place(struct mrc_trigger *t, struct sk_buff *skb)
 static void mrc_responder_duplicate(struct mrc_trigger *t)
 {
 	mrc_stat_inc(t->mdev, MRC_STAT_RX_DUPLICATES);
-	if ((s32)(t->psn - t->qp->resp.win.cack) >= S16_MIN)
+	if ((s32)(t->echo.psn - t->qp->resp.win.cack) >= S16_MIN)
 		mrc_responder_owe_sack(t);
 	mrc_responder_owe_ack(t);
 	t->repeated = t->hdr->rtx;
@@ -328,8 +352,8 @@ static enum mrc_verdict mrc_responder_admit(struct mrc_trigger *t)
 	bool probe = t->hdr->opcode == MRC_OP_PROBE;
 	enum mrc_arrival arrival;
 
-	t->psn = mrc_recv_window_expand(win, t->hdr->psn);
-	arrival = mrc_recv_window_classify(win, t->psn);
+	t->echo.psn = mrc_recv_window_expand(win, t->hdr->psn);
+	arrival = mrc_recv_window_classify(win, t->echo.psn);
 	if (!probe && arrival == MRC_ARRIVAL_OUTSIDE)
 		return MRC_VERDICT_OUTSIDE;
 	if (mrc_responder_owe_nak(t) || mrc_qp_state(t->qp) != MRC_QP_READY)
@@ -345,7 +369,7 @@ static enum mrc_verdict mrc_responder_admit(struct mrc_trigger *t)
 	} else if (arrival == MRC_ARRIVAL_NEW && t->rx->trim) {
 		mrc_responder_trimmed(t);
 	} else if (arrival == MRC_ARRIVAL_NEW) {
-		mrc_recv_window_claim(win, t->psn);
+		mrc_recv_window_claim(win, t->echo.psn);
 		return MRC_VERDICT_PLACE;
 	} else if (arrival == MRC_ARRIVAL_DUPLICATE && !t->rx->trim) {
 		mrc_responder_duplicate(t);
@@ -368,7 +392,7 @@ static void mrc_responder_send(struct mrc_trigger *t, const struct mrc_header *h
 		udp_len = t->rx->trim ? t->rx->udp_len : 0;
 	}
 
-	mrc_stat_inc(t->mdev, counter);
+	mrc_stat_inc(t->qp->peer->mdev, counter);
 	mrc_peer_queue_control(t->qp->peer, hdr, path, udp_len);
 }
 
@@ -379,7 +403,7 @@ static void mrc_responder_reply(struct mrc_trigger *t)
 
 	mrc_peer_lock(peer);
 	if (peer->mdev) {
-		u16 path = mrc_probes_reply_path(peer, t->rx->plane);
+		u16 path = mrc_probes_reply_path(peer, t->echo.plane);
 
 		mrc_responder_send(t, &t->sack, path);
 		mrc_responder_send(t, &t->ack, path);
@@ -391,17 +415,59 @@ static void mrc_responder_reply(struct mrc_trigger *t)
 	mrc_peer_unlock(peer);
 }
 
+static void mrc_responder_end_batch(struct tasklet_struct *tasklet)
+{
+	struct mrc_qp *qp = from_tasklet(qp, tasklet, resp.batch_end);
+	struct mrc_responder *resp = &qp->resp;
+	struct mrc_trigger t = { .qp = qp };
+	bool progress;
+
+	rcu_read_lock();
+	spin_lock(&resp->lock);
+	if (resp->sack_owed) {
+		t.echo = resp->postponed;
+		mrc_responder_owe_plain_sack(&t);
+		if (resp->win.ack_owed)
+			mrc_responder_owe_ack(&t);
+	}
+	progress = resp->progress_owed;
+	resp->progress_owed = false;
+	spin_unlock(&resp->lock);
+
+	if (t.sack.opcode)
+		mrc_responder_reply(&t);
+	if (progress && !READ_ONCE(qp->closed))
+		qp->ops->progress(qp);
+	rcu_read_unlock();
+}
+
+void mrc_responder_init(struct mrc_responder *resp)
+{
+	spin_lock_init(&resp->lock);
+	tasklet_setup(&resp->batch_end, mrc_responder_end_batch);
+}
+
+/* No packet can find the queue pair any more. What is owed still goes out. */
+void mrc_responder_free(struct mrc_responder *resp)
+{
+	tasklet_kill(&resp->batch_end);
+	kfree(resp->memory);
+}
+
 /* Handles a write, whose payload starts @skb, a reliability probe, or a request
  * with an opcode that MRC lacks. Consumes @skb.
  */
 void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_buff *skb,
 			   const struct mrc_header *hdr, const struct mrc_rx *rx)
 {
-	struct mrc_trigger t = { .qp = qp, .mdev = mdev, .hdr = hdr, .rx = rx };
+	struct mrc_trigger t = {
+		.qp = qp,
+		.mdev = mdev,
+		.hdr = hdr,
+		.rx = rx,
+		.echo = { .entropy = rx->entropy, .timestamp = hdr->timestamp, .plane = rx->plane },
+	};
 	enum mrc_verdict verdict;
-
-	if (qp->local.caps & MRC_CAP_SERVICE_TIME)
-		t.arrived_ns = ktime_get_ns();
 
 	spin_lock(&qp->resp.lock);
 	verdict = mrc_responder_admit(&t);
@@ -418,6 +484,4 @@ void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_bu
 
 	if (t.sack.opcode || t.ack.opcode)
 		mrc_responder_reply(&t);
-	if (t.progress && qp->ops->progress)
-		qp->ops->progress(qp);
 }

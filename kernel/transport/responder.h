@@ -3,6 +3,8 @@
 #ifndef _MRC_TRANSPORT_RESPONDER_H
 #define _MRC_TRANSPORT_RESPONDER_H
 
+#include <linux/interrupt.h>
+
 #include "fabric/fabric.h"
 #include "proto/recv_window.h"
 
@@ -13,6 +15,22 @@ struct mrc_held_imm {
 	u32 psn;
 	u32 imm;
 	u32 len;
+};
+
+/**
+ * struct mrc_echo - what a SACK or NACK says about the packet that it answers
+ * @waiting_ns: since when the answer has been put off, if that is to be reported
+ * @psn: the packet's PSN
+ * @entropy: its EV
+ * @timestamp: its timestamp
+ * @plane: the plane that it came in on
+ */
+struct mrc_echo {
+	u64 waiting_ns;
+	u32 psn;
+	u32 entropy;
+	struct mrc_timestamp timestamp;
+	u8 plane;
 };
 
 /**
@@ -33,6 +51,10 @@ struct mrc_held_imm {
  * @pressure: the back-pressure that the face asks for
  * @restores: how many more SACKs are to say that it has ended
  * @bytes: payload placed
+ * @batch_end: runs once the packets that were waiting have been received
+ * @postponed: with @sack_owed, the latest packet whose SACK is left to that
+ * @sack_owed: no SACK has been sent since that packet
+ * @progress_owed: the cumulative ACK moved, and the face is yet to be told
  */
 struct mrc_responder {
 	spinlock_t lock;		/* see above */
@@ -51,8 +73,14 @@ struct mrc_responder {
 	u8 pressure;
 	u8 restores;
 	u64 bytes;
+	struct tasklet_struct batch_end;
+	struct mrc_echo postponed;
+	bool sack_owed;
+	bool progress_owed;
 };
 
+void mrc_responder_init(struct mrc_responder *resp);
+void mrc_responder_free(struct mrc_responder *resp);
 int mrc_responder_alloc(struct mrc_qp *qp);
 void mrc_responder_start(struct mrc_qp *qp);
 void mrc_responder_quiesce(struct mrc_qp *qp);

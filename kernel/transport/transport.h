@@ -89,6 +89,7 @@ struct mrc_qp_end {
  * @len: its length, up to %MRC_MSG_MAX
  * @imm: its Immediate, in host order
  * @has_imm: it is a Write-with-Immediate
+ * @unhurried: nobody waits for its completion
  */
 struct mrc_msg {
 	u64 va;
@@ -96,6 +97,7 @@ struct mrc_msg {
 	u32 len;
 	u32 imm;
 	bool has_imm;
+	bool unhurried;
 
 	/* private: the requester's */
 	u16 msn;
@@ -120,7 +122,7 @@ struct mrc_msg {
  *	have the packet sent again, or -EACCES to refuse the key or range.
  * @immediate: delivers a Write-with-Immediate of @len bytes, in order, once all
  *	before it is placed. An error fails the queue pair.
- * @progress: optional; follows, with no lock held, packets that made @immediate
+ * @progress: follows, with no lock held, packets that made @immediate
  *	or @complete run or moved the cumulative ACK. The place for wake-ups.
  * @event: the state became ready or failed; no lock of the transport's but the
  *	mutexes is held. On failure every message has been completed first.

@@ -73,6 +73,7 @@ void mrc_watchdog_heard(struct mrc_qp *qp)
 	req->quiet_ns = peer->now;
 	req->stalls = 0;
 	req->pinging = false;
+	WRITE_ONCE(req->asking, false);
 	list_splice_init(&req->parked, &peer->lost);
 	mrc_requester_wake(qp);
 }

@@ -161,9 +161,10 @@ class QueuePair:
                          features) + struct.pack("I28x", pmtu))
         return qpn
 
-    def write(self, source_key, source, length, key, address, imm=None, id=0):
+    def write(self, source_key, source, length, key, address, imm=None, id=0, signaled=True):
         entry = struct.pack("QQIIBBB5xQII", id, address, key, imm or 0,
-                            WRITE if imm is None else WRITE_IMM, 1, 1, source, length, source_key)
+                            WRITE if imm is None else WRITE_IMM, signaled, 1, source, length,
+                            source_key)
         self._rings.add(Rings.TAIL, self._sqes, entry)
         ioctl(self.socket.fileno(), "", 0x03)
 

@@ -33,7 +33,7 @@ struct Receiver {
 		mrc_recv_window_init(&window, words.data(), mpr, first);
 	}
 
-	bool commit(u32 psn, bool ends = false, bool ack_request = false)
+	mrc_sack_need commit(u32 psn, bool ends = false, bool ack_request = false)
 	{
 		mrc_header header{};
 		header.opcode = ends ? MRC_OP_WRITE_LAST : MRC_OP_WRITE_MIDDLE;
@@ -42,7 +42,7 @@ struct Receiver {
 		return mrc_recv_window_commit(&window, psn, &header, packet_size);
 	}
 
-	bool place(u32 psn, bool ack_request = false)
+	mrc_sack_need place(u32 psn, bool ack_request = false)
 	{
 		REQUIRE(mrc_recv_window_claim(&window, psn) == MRC_ARRIVAL_NEW);
 		return commit(psn, false, ack_request);
@@ -315,6 +315,18 @@ TEST_CASE("filling the last hole below a request for an acknowledgement draws a 
 	CHECK_FALSE(receiver.window.ack_owed);
 	CHECK(receiver.place(101));
 	CHECK(receiver.window.ack_owed);
+}
+
+TEST_CASE("a routine SACK can wait for a batch of packets, but not for ever")
+{
+	Receiver receiver{1, 0};
+
+	for (u32 psn = 0; psn < MRC_SACK_BATCH / packet_size; psn++) {
+		const u32 bytes = (psn + 1) * packet_size;
+		const auto routine = bytes < MRC_SACK_THRESHOLD ? MRC_SACK_NONE : MRC_SACK_SOON;
+
+		CHECK(receiver.place(psn) == (bytes < MRC_SACK_BATCH ? routine : MRC_SACK_NOW));
+	}
 }
 
 TEST_CASE("no SACK, however wrong, acknowledges what was never sent")
