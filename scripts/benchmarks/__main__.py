@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from . import cpu, details, machine, table
+from . import cpu, details, machine, profiling, table
 from .contenders import CONTENDERS
 from .fabric import EXPERIMENTS
 from .results import Results
@@ -60,6 +60,8 @@ def add_cpu_options(parser: argparse.ArgumentParser) -> None:
                         help="ecmp is back to back; the others cross one switch")
     parser.add_argument("--no-rps", dest="rps", action="store_false",
                         help="receive on the processor that sent")
+    parser.add_argument("--profile", action="store_true",
+                        help="also show where MRC's time goes, which slows it a little")
 
 
 def add_fabric_options(fabric: argparse.ArgumentParser) -> None:
@@ -151,7 +153,7 @@ def bench_cpu(options: argparse.Namespace) -> int:
     names = list(dict.fromkeys(options.names or cpu.EXPERIMENTS))
     machine.build("stock")
     samples = machine.run_in_guest("stock", "cpu_guest", options.encap, str(options.rps),
-                                   str(options.rounds), *names)
+                                   str(options.profile), str(options.rounds), *names)
     if "error" in samples:
         raise ValueError(samples["error"])
 
@@ -164,6 +166,10 @@ def bench_cpu(options: argparse.Namespace) -> int:
     else:
         print("Real time in a virtual machine. Without KVM it is emulated, which is not hardware."
               f"\n\n{table.render(rows, cpu.COLUMNS, ['Median'])}", end="")
+        for name in names:
+            for run, taken in samples[name].items():
+                if "profile" in taken[0]:
+                    print(f"\n{run}:", *profiling.describe(taken[0]["profile"]), sep="\n  ")
     return 1 if table.misses(rows, ["Median"]) else 0
 
 

@@ -13,13 +13,21 @@ COLUMNS = ["Median", "Least", "Most", "Processor time"]
 
 @dataclass(frozen=True)
 class Case:
-    """`tool` names a method of cpu_guest.Rig, which takes `who` and `setting`."""
+    """`tool` names a method of cpu_guest.Rig, which takes `who` and `setting`.
+
+    Cases that differ only in the `field` that they read share their runs.
+    """
 
     label: str
     unit: str
     tool: str
     who: str = "mrc"
     setting: int = 0
+    field: str = "value"
+
+    @property
+    def run(self) -> str:
+        return f"{self.tool}/{self.who}/{self.setting}"
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,23 @@ class Target:
     most: float | None = None
 
 
-def against_rxe(label: str, unit: str, tool: str, setting: int,
+def against_rxe(label: str, unit: str, tool: str, setting: int, field: str = "value",
                 least: float | None = None, most: float | None = None) -> Target:
-    return Target(f"{label}: ratio", Case(f"{label}: MRC", unit, tool, "mrc", setting),
-                  Case(f"{label}: Soft-RoCE", unit, tool, "rxe", setting), least, most)
+    return Target(f"{label}: ratio", Case(f"{label}: MRC", unit, tool, "mrc", setting, field),
+                  Case(f"{label}: Soft-RoCE", unit, tool, "rxe", setting, field), least, most)
+
+
+def at_scale(label: str, tool: str) -> Target:
+    return Target(f"{label}: ratio", Case(f"{label}: 1,000 connections", "Gb/s", tool, "mrc", 1000),
+                  Case(f"{label}: 10 connections", "Gb/s", tool, "mrc", 10), least=0.8)
+
+
+def when_idle(label: str, unit: str, field: str, most: float | None = None) -> Target:
+    return Target(label, Case(label, unit, "idle", "mrc", 10_000, field), most=most)
 
 
 STREAM = Case("MRC", "Gb/s", "stream")
+CEILING = Case("two CRCs and a copy, one processor", "Gb/s", "ceiling")
 
 EXPERIMENTS = {
     "write": [against_rxe("64 KiB", "Gb/s", "write", 64 << 10, least=1.5),
@@ -51,16 +69,17 @@ EXPERIMENTS = {
                Case("MPTCP with offloads", "Gb/s", "offloaded_stream", "mptcp")),
         Target("ratio to TCP with offloads", STREAM,
                Case("TCP with offloads", "Gb/s", "offloaded_stream", "tcp"))],
-    "latency": [against_rxe("median", "µs", "latency", 50, most=0.75),
-                against_rxe("99%", "µs", "latency", 99, most=0.75)],
+    "latency": [against_rxe("median", "µs", "latency", 2, "median", most=0.75),
+                against_rxe("99%", "µs", "latency", 2, "99%", most=0.75)],
     "rate": [against_rxe("64 bytes", "k/s", "message_rate", 64, least=1.5)],
     "planes": [Target("ratio", Case("8 planes", "Gb/s", "planes", setting=8),
                       Case("1 plane", "Gb/s", "planes", setting=1), least=0.95)],
-    "scale": [Target("ratio", Case("1,000 connections", "Gb/s", "connections", setting=1000),
-                     Case("10 connections", "Gb/s", "connections", setting=10), least=0.8)],
-    "memory": [Target("each of 10,000 idle connections",
-                      Case("each end", "KiB", "idle_memory", setting=10_000), most=32)],
-    "ceiling": [Target("on one processor", Case("two CRCs and a copy", "Gb/s", "ceiling"))],
+    "scale": [at_scale("perftest", "queue_pairs"), at_scale("mrc-perf", "connections")],
+    "memory": [when_idle("each end of 10,000", "KiB", "value", most=32),
+               when_idle("their packets", "a second", "packets", most=0),
+               when_idle("timer runs with them", "a second", "timers"),
+               when_idle("timer runs without", "a second", "timers_before")],
+    "ceiling": [Target(CEILING.label, CEILING)],
 }
 
 
@@ -70,15 +89,15 @@ def cases(name: str) -> list[Case]:
 
 
 def judge(name: str, samples: dict[str, list[Json]]) -> Row:
-    """Each sample holds "value" and perhaps "ns_per_byte", or else "error"."""
+    """The samples are by run. Each holds its fields and perhaps "ns_per_byte", or else "error"."""
     row = Row(name, {column: [] for column in COLUMNS})
     medians = {}
     for case in cases(name):
-        taken = samples[case.label]
+        taken = samples[case.run]
         if errors := [sample["error"] for sample in taken if "error" in sample]:
             row.errors[case.label] = errors[0]
             continue
-        values = [sample["value"] for sample in taken]
+        values = [sample[case.field] for sample in taken]
         medians[case] = median(values)
         for column, value in zip(COLUMNS, (medians[case], min(values), max(values))):
             row.figures[column].append(Figure(case.label, value, case.unit))
@@ -87,6 +106,9 @@ def judge(name: str, samples: dict[str, list[Json]]) -> Row:
 
     for target in EXPERIMENTS[name]:
         ours, theirs = medians.get(target.case), medians.get(target.peer) if target.peer else 1
+        if not target.peer:
+            row.figures["Median"] = [figure for figure in row.figures["Median"]
+                                     if figure.label != target.label]
         row.figures["Median"].append(Figure(
             target.label, ours / theirs if ours is not None and theirs else None,
             "×" if target.peer else target.case.unit, target.least, target.most, "unknown"))

@@ -13,7 +13,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cpu
+from . import cpu, profiling
 from .lab import SECOND, Failure, Json, inside, received_bytes, run
 from .machine import progress
 
@@ -44,6 +44,23 @@ def kernel_kib() -> int:
     info = {words[0]: int(words[1])
             for words in map(str.split, Path("/proc/meminfo").read_text().splitlines())}
     return info["MemTotal:"] - info["MemFree:"] - info["AnonPages:"] - info["Cached:"]
+
+
+def timer_runs() -> int:
+    rows = map(str.split, Path("/proc/softirqs").read_text().splitlines())
+    return sum(int(count) for row in rows if row[0].endswith("TIMER:") for count in row[1:])
+
+
+def plane_packets() -> int:
+    reports = (json.loads(run("ip-mrc", "-n", host, "-j", "stats"))[0] for host in HOSTS)
+    return sum(int(plane["tx_packets"]) for report in reports for plane in report["planes"])
+
+
+def idle_load() -> Json:
+    packets, timers = plane_packets(), timer_runs()
+    time.sleep(SECONDS)
+    return {"timers": (timer_runs() - timers) / SECONDS,
+            "packets": (plane_packets() - packets) / SECONDS}
 
 
 class Rig:
@@ -156,9 +173,14 @@ class Rig:
         numbers, _ = self._perftest(who, "ib_write_bw", f"-s {size} -D {SECONDS}")
         return {"value": numbers[4] * 1000}
 
-    def latency(self, who: str, percentile: int) -> Json:
-        numbers, _ = self._perftest(who, "ib_write_lat", "-s 2 -n 2000")
-        return {"value": numbers[{50: 4, 99: 7}[percentile]]}
+    def latency(self, who: str, size: int) -> Json:
+        numbers, _ = self._perftest(who, "ib_write_lat", f"-s {size} -n 5000")
+        return {"median": numbers[4], "99%": numbers[7]}
+
+    def queue_pairs(self, who: str, count: int) -> Json:
+        numbers, cost = self._perftest(
+            who, "ib_write_bw", f"-s 65536 -q {count} -t 4 -D {2 * SECONDS} --report_gbits")
+        return {"value": numbers[3]} | cost
 
     def stream(self, who: str, _: int) -> Json:
         wrapper = {"mrc": "mrc-run --strict", "mptcp": "mptcpize run", "tcp": ""}[who]
@@ -179,12 +201,15 @@ class Rig:
         finally:
             self._offload(False)
 
-    def connections(self, who: str, count: int) -> Json:
+    def _verified(self, who: str, options: str) -> Json:
         port = self._next_port()
         output, cost = self._pair(who, ["mrc-perf", "server", *port], [
-            "mrc-perf", "bw", self.address, *port, "--json", "--warmup", "1s", "--size", "16k",
-            "--time", f"{SECONDS}s", "--connections", str(count)])
+            "mrc-perf", "bw", self.address, *port, "--json", "--size", "64k",
+            "--time", f"{SECONDS}s", *options.split()])
         return {"value": json.loads(output)["gbps"]} | cost
+
+    def connections(self, who: str, count: int) -> Json:
+        return self._verified(who, f"--connections {count} --window 256k --warmup 3s")
 
     def planes(self, who: str, count: int) -> Json:
         def each_spare(verb: str) -> None:
@@ -194,14 +219,14 @@ class Rig:
 
         each_spare("drain")
         try:
-            return self.connections(who, 1)
+            return self._verified(who, "--warmup 1s")
         finally:
             each_spare("undrain")
 
-    def idle_memory(self, _: str, count: int) -> Json:
+    def idle(self, _: str, count: int) -> Json:
         """The connections wait for a start that is a day away."""
         common = [*self._next_port(), "-t", "stream"]
-        before = kernel_kib()
+        timers, before = idle_load()["timers"], kernel_kib()
         server = subprocess.Popen(within("h1", ["mrc-perf", "server", *common]))
         client = subprocess.Popen(within("h0", [
             "mrc-perf", "bw", self.address, *common, "--connections", str(count),
@@ -213,7 +238,8 @@ class Rig:
                         raise Failure("mrc-perf could not make the connections")
                     time.sleep(2)
                 time.sleep(2)
-                return {"value": (kernel_kib() - before) / (2 * count)}
+                return idle_load() | {"value": (kernel_kib() - before) / (2 * count),
+                                      "timers_before": timers}
             finally:
                 server.kill()
                 client.kill()
@@ -234,20 +260,27 @@ class Rig:
         return {"value": size * 8 / spent, "ns_per_byte": spent / size}
 
 
-def main(encap: str, rps: str, rounds: str, *names: str) -> None:
+def take_sample(rig: Rig, case: cpu.Case, profiled: bool) -> Json:
+    def measure() -> Json:
+        sample: Json = getattr(rig, case.tool)(case.who, case.setting)
+        return sample
+
+    try:
+        return profiling.profiled(measure) if profiled and case.who == "mrc" else measure()
+    except Failure as failure:
+        return {"error": str(failure)}
+
+
+def main(encap: str, rps: str, profile: str, rounds: str, *names: str) -> None:
     rig = Rig(encap, rps == "True")
     samples: dict[str, dict[str, list[Json]]] = {name: {} for name in names}
     for number in range(int(rounds)):
         for name in names:
-            for case in cpu.cases(name):
-                try:
-                    sample = getattr(rig, case.tool)(case.who, case.setting)
-                    text = f"{sample['value']:.3f} {case.unit}"
-                except Failure as failure:
-                    text = str(failure)
-                    sample = {"error": text}
-                progress(f"round {number + 1}, {name}, {case.label}: {text}")
-                samples[name].setdefault(case.label, []).append(sample)
+            for key, case in {case.run: case for case in cpu.cases(name)}.items():
+                sample = take_sample(rig, case, profile == "True")
+                progress(f"round {number + 1}, {name}, {case.label}: "
+                         + (sample.get("error") or f"{sample[case.field]:.3f} {case.unit}"))
+                samples[name].setdefault(key, []).append(sample)
     print(json.dumps(samples))
 
 

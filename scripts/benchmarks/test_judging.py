@@ -55,8 +55,8 @@ class Judging(unittest.TestCase):
         self.assertEqual(again.rows(), results.rows())
 
     def test_processor_targets_compare_medians(self) -> None:
-        row = cpu.judge("planes", {"8 planes": [{"value": value} for value in (9, 1, 90)],
-                                   "1 plane": [{"value": 10}]})
+        row = cpu.judge("planes", {"planes/mrc/8": [{"value": value} for value in (9, 1, 90)],
+                                   "planes/mrc/1": [{"value": 10}]})
         ratio = row.figures["Median"][-1]
         self.assertEqual((ratio.value, ratio.met), (0.9, False))
 
