@@ -19,6 +19,18 @@
 #define genl_split_ops		genl_ops
 #endif
 
+#ifndef MRC_HAVE_HRTIMER_SETUP
+#include <linux/hrtimer.h>
+
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
 #ifdef MRC_HAVE_NETDEV_LLTX
 #define mrc_netdev_set_lltx(dev)	((dev)->lltx = true)
 #else
@@ -26,17 +38,33 @@
 #endif
 
 #if defined(MRC_HAVE_NETDEV_NETNS_IMMUTABLE)
-#define mrc_netdev_set_netns_local(dev)	((dev)->netns_immutable = true)
+#define mrc_netdev_set_netns_immutable(dev)	((dev)->netns_immutable = true)
 #elif defined(MRC_HAVE_NETDEV_NETNS_LOCAL)
-#define mrc_netdev_set_netns_local(dev)	((dev)->netns_local = true)
+#define mrc_netdev_set_netns_immutable(dev)	((dev)->netns_local = true)
 #else
-#define mrc_netdev_set_netns_local(dev)	((dev)->features |= NETIF_F_NETNS_LOCAL)
+#define mrc_netdev_set_netns_immutable(dev)	((dev)->features |= NETIF_F_NETNS_LOCAL)
 #endif
 
 #ifdef MRC_HAVE_CONST_POLICY_RANGE
 #define __mrc_policy_range	const
 #else
 #define __mrc_policy_range
+#endif
+
+#ifndef MRC_HAVE_SK_UID
+#define sk_uid(sk)		sock_i_uid(sk)
+#endif
+
+#ifndef MRC_HAVE_SOCKADDR_UNSIZED
+#define sockaddr_unsized	sockaddr
+#endif
+
+#ifndef MRC_HAVE_SYSTEM_PERCPU_WQ
+#define system_percpu_wq	system_wq
+#endif
+
+#ifndef MRC_HAVE_WQ_PERCPU
+#define WQ_PERCPU		0
 #endif
 
 #endif /* _MRC_COMPAT_COMPAT_H */

@@ -50,8 +50,13 @@ void mrc_crc_skb(struct sk_buff *skb, unsigned int ip_len, unsigned int len, u8 
 
 void mrc_crc_init(void)
 {
-	struct crypto_shash *driver = crypto_alloc_shash("crc32", 0, 0);
+	struct crypto_shash *driver;
 
+	/* Then crc32_le() uses the processor's instructions by itself. */
+	if (IS_ENABLED(CONFIG_CRC32_ARCH))
+		return;
+
+	driver = crypto_alloc_shash("crc32", 0, 0);
 	if (IS_ERR(driver))
 		return;
 

@@ -273,7 +273,7 @@ static void mrc_dev_setup(struct net_device *dev)
 	dev->max_mtu = ETH_DATA_LEN;
 	dev->features = NETIF_F_SG | NETIF_F_HIGHDMA;
 	mrc_netdev_set_lltx(dev);
-	mrc_netdev_set_netns_local(dev);
+	mrc_netdev_set_netns_immutable(dev);
 }
 
 static int mrc_dev_validate(struct nlattr *tb[], struct nlattr *data[],

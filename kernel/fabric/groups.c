@@ -147,7 +147,7 @@ static struct notifier_block mrc_groups_inet6_notifier = {
 
 int mrc_groups_register(void)
 {
-	mrc_groups_queue = alloc_workqueue("mrc-groups", 0, 0);
+	mrc_groups_queue = alloc_workqueue("mrc-groups", WQ_PERCPU, 0);
 	if (!mrc_groups_queue)
 		return -ENOMEM;
 

@@ -185,8 +185,8 @@ int mrc_probe_start(struct mrc_probe_batch *batch, struct netlink_ext_ack *extac
 	if (READ_ONCE(batch->mdev->dead))
 		return -ENODEV;
 
-	hrtimer_init(&batch->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
-	batch->timer.function = mrc_probe_batch_expire;
+	hrtimer_setup(&batch->timer, mrc_probe_batch_expire, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_SOFT);
 
 	spin_lock_bh(&prober->lock);
 	err = mrc_prober_admit(prober, batch, extack);

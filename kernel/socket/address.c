@@ -48,8 +48,8 @@ static int mrc_address_parse_inet6(struct mrc_address *address, const struct soc
 	return 0;
 }
 
-int mrc_address_parse(struct mrc_address *address, int family, const struct sockaddr *uaddr,
-		      int len)
+int mrc_address_parse(struct mrc_address *address, int family,
+		      const struct sockaddr_unsized *uaddr, int len)
 {
 	if (len < (int)sizeof(uaddr->sa_family))
 		return -EINVAL;

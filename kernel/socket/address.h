@@ -25,8 +25,8 @@ static inline bool mrc_address_is_any(const struct mrc_address *address)
 }
 
 /* @family is AF_MRC or, in the fallback mode, AF_INET or AF_INET6. */
-int mrc_address_parse(struct mrc_address *address, int family, const struct sockaddr *uaddr,
-		      int len);
+int mrc_address_parse(struct mrc_address *address, int family,
+		      const struct sockaddr_unsized *uaddr, int len);
 
 /* Returns the length of what it wrote. */
 int mrc_address_format(const struct mrc_address *address, int family, struct sockaddr *uaddr);

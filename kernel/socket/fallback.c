@@ -54,7 +54,7 @@ static int mrc_fallback_bind_tcp(struct mrc_fallback_sock *fsk, const struct mrc
 	int len;
 
 	len = mrc_address_format(address, fsk->ssk.family, (struct sockaddr *)&name);
-	return tcp->ops->bind(tcp, (struct sockaddr *)&name, len);
+	return tcp->ops->bind(tcp, (struct sockaddr_unsized *)&name, len);
 }
 
 /* Takes the same port on both sides. TCP judges the address and the privilege. */
@@ -78,7 +78,7 @@ static int mrc_fallback_bind_both(struct mrc_fallback_sock *fsk, const struct mr
 	return err;
 }
 
-static int mrc_fallback_bind(struct socket *sock, struct sockaddr *uaddr, int len)
+static int mrc_fallback_bind(struct socket *sock, struct sockaddr_unsized *uaddr, int len)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
 	struct sockaddr_in *sin = (struct sockaddr_in *)uaddr;
@@ -116,7 +116,8 @@ static int mrc_fallback_connect_tcp(struct mrc_fallback_sock *fsk, int flags)
 
 	len = mrc_address_format(&fsk->peer, fsk->ssk.family, (struct sockaddr *)&name);
 	return mrc_inner_leave(&fsk->inner,
-			       tcp->ops->connect(tcp, (struct sockaddr *)&name, len, flags));
+			       tcp->ops->connect(tcp, (struct sockaddr_unsized *)&name, len,
+						 flags));
 }
 
 /* Starts connecting by TCP, without waiting. */
@@ -168,7 +169,8 @@ static int mrc_fallback_start(struct socket *sock, const struct mrc_address *pee
 	return err && mrc_fallback_allowed(fsk) ? mrc_fallback_start_tcp(fsk) : err;
 }
 
-static int mrc_fallback_connect(struct socket *sock, struct sockaddr *uaddr, int len, int flags)
+static int mrc_fallback_connect(struct socket *sock, struct sockaddr_unsized *uaddr, int len,
+				int flags)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
 	int err, pending = -EALREADY;

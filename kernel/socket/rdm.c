@@ -46,7 +46,7 @@ static int mrc_rdm_release(struct socket *sock)
 	return 0;
 }
 
-static int mrc_rdm_bind(struct socket *sock, struct sockaddr *uaddr, int len)
+static int mrc_rdm_bind(struct socket *sock, struct sockaddr_unsized *uaddr, int len)
 {
 	struct mrc_rdm *rdm = mrc_rdm_sk(sock->sk);
 	struct mrc_address address;
@@ -62,7 +62,8 @@ static int mrc_rdm_bind(struct socket *sock, struct sockaddr *uaddr, int len)
 	return err;
 }
 
-static int mrc_rdm_sock_connect(struct socket *sock, struct sockaddr *uaddr, int len, int flags)
+static int mrc_rdm_sock_connect(struct socket *sock, struct sockaddr_unsized *uaddr, int len,
+				int flags)
 {
 	struct sock *sk = sock->sk;
 	struct mrc_address peer;

@@ -67,7 +67,7 @@ void mrc_sock_configure(struct mrc_sock *msk, struct mrc_qp *qp)
 {
 	mrc_options_apply(&msk->options, qp);
 	qp->ifindex = mrc_sock_ifindex(msk);
-	qp->uid = sock_i_uid(&msk->sk);
+	qp->uid = sk_uid(&msk->sk);
 	qp->inode = sock_i_ino(&msk->sk);
 }
 

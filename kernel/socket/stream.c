@@ -203,7 +203,7 @@ void mrc_stream_arm_watch(struct mrc_stream *stream)
 		delay -= silent;
 
 	if (delay)
-		mod_delayed_work(system_wq, &stream->watch, delay);
+		mod_delayed_work(system_percpu_wq, &stream->watch, delay);
 }
 
 static void mrc_stream_watch(struct work_struct *work)

@@ -129,7 +129,7 @@ void mrc_stream_listen_take(struct sock *sk, struct sock *child)
 	child->sk_socket->state = SS_CONNECTED;
 
 	WRITE_ONCE(stream->qp.timeout_ms, ssk->msk.options.value[MRC_SO_TIMEOUT]);
-	stream->qp.uid = sock_i_uid(child);
+	stream->qp.uid = sk_uid(child);
 	stream->qp.inode = sock_i_ino(child);
 	mrc_stream_attach(stream, child);
 	mrc_stream_keepalive(child, sock_flag(child, SOCK_KEEPOPEN));

@@ -72,7 +72,7 @@ struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *so
 	return ssk;
 }
 
-static int mrc_stream_sock_bind(struct socket *sock, struct sockaddr *uaddr, int len)
+static int mrc_stream_sock_bind(struct socket *sock, struct sockaddr_unsized *uaddr, int len)
 {
 	struct mrc_address address;
 	int err;
@@ -181,7 +181,8 @@ int mrc_stream_sock_await(struct socket *sock, int flags, int pending)
 	return sock_error(sk) ?: -ECONNABORTED;
 }
 
-static int mrc_stream_sock_connect(struct socket *sock, struct sockaddr *uaddr, int len, int flags)
+static int mrc_stream_sock_connect(struct socket *sock, struct sockaddr_unsized *uaddr, int len,
+				   int flags)
 {
 	struct sock *sk = sock->sk;
 	struct mrc_address peer;

@@ -59,7 +59,7 @@ int __init mrc_transport_init(void)
 {
 	int err;
 
-	mrc_wq = alloc_workqueue("mrc", 0, 0);
+	mrc_wq = alloc_workqueue("mrc", WQ_PERCPU, 0);
 	if (!mrc_wq)
 		return -ENOMEM;
 

@@ -20,8 +20,7 @@ struct mrc_timer {
 static inline void mrc_timer_init(struct mrc_timer *timer,
 				  enum hrtimer_restart (*function)(struct hrtimer *))
 {
-	hrtimer_init(&timer->hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	timer->hrtimer.function = function;
+	hrtimer_setup(&timer->hrtimer, function, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	timer->armed_ns = MRC_NEVER;
 }
 
