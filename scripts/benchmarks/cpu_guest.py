@@ -6,9 +6,11 @@ MRC runs its peers' own tools under mrc-run, so that each side does the same wor
 
 import json
 import os
+import resource
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -120,10 +122,11 @@ class Rig:
         with subprocess.Popen(within(receiver, server), stdout=subprocess.DEVNULL) as serving:
             try:
                 time.sleep(2)
-                with subprocess.Popen(within(sender, client), stdout=subprocess.PIPE,
-                                      text=True) as process:
-                    cost = self._watch(process, table, "wire" if who == "rxe" else "plane")
-                    output = process.communicate()[0]
+                with tempfile.TemporaryFile("w+") as file:
+                    with subprocess.Popen(within(sender, client), stdout=file) as process:
+                        cost = self._watch(process, table, "wire" if who == "rxe" else "plane")
+                    file.seek(0)
+                    output = file.read()
             finally:
                 serving.kill()
                 os.close(table)
@@ -132,10 +135,10 @@ class Rig:
         return output, cost
 
     @staticmethod
-    def _watch(process: "subprocess.Popen[str]", table: int, prefix: str) -> Json:
+    def _watch(process: "subprocess.Popen[bytes]", table: int, prefix: str) -> Json:
         samples: list[tuple[int, int]] = []
         while process.poll() is None:
-            if len(samples) == 1200:
+            if len(samples) == 480:
                 process.kill()
             samples.append((sum(received_bytes(table, prefix)), busy_ns()))
             time.sleep(0.25)
@@ -204,12 +207,13 @@ class Rig:
     def _verified(self, who: str, options: str) -> Json:
         port = self._next_port()
         output, cost = self._pair(who, ["mrc-perf", "server", *port], [
-            "mrc-perf", "bw", self.address, *port, "--json", "--size", "64k",
-            "--time", f"{SECONDS}s", *options.split()])
+            "mrc-perf", "bw", self.address, *port, "--json", "--size", "64k", *options.split()])
         return {"value": json.loads(output)["gbps"]} | cost
 
     def connections(self, who: str, count: int) -> Json:
-        return self._verified(who, f"--connections {count} --window 256k --warmup 3s")
+        window_kib = max(128, (32 << 10) // count)
+        return self._verified(who, f"--connections {count} --window {window_kib}k "
+                                   f"--warmup 3s --time {2 * SECONDS}s")
 
     def planes(self, who: str, count: int) -> Json:
         def each_spare(verb: str) -> None:
@@ -219,7 +223,7 @@ class Rig:
 
         each_spare("drain")
         try:
-            return self._verified(who, "--warmup 1s")
+            return self._verified(who, f"--warmup 1s --time {SECONDS}s")
         finally:
             each_spare("undrain")
 
@@ -272,6 +276,7 @@ def take_sample(rig: Rig, case: cpu.Case, profiled: bool) -> Json:
 
 
 def main(encap: str, rps: str, profile: str, rounds: str, *names: str) -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1 << 16, 1 << 16))
     rig = Rig(encap, rps == "True")
     samples: dict[str, dict[str, list[Json]]] = {name: {} for name in names}
     for number in range(int(rounds)):
