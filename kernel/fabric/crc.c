@@ -16,19 +16,24 @@
 /* The crypto API's driver, if it has one that is not just crc32_le(). */
 static struct crypto_shash *mrc_crc_driver __read_mostly;
 
-static u32 mrc_crc_update(u32 crc, const u8 *data, unsigned int len)
+/* A hardened kernel clears the large descriptor on every entry. */
+static noinline_for_stack u32 mrc_crc_by_driver(u32 crc, const u8 *data, unsigned int len)
 {
 	SHASH_DESC_ON_STACK(desc, mrc_crc_driver);
 	u32 *state = shash_desc_ctx(desc);
-
-	if (!mrc_crc_driver || len < MRC_CRC_VECTOR_MIN)
-		return crc32_le(crc, data, len);
 
 	desc->tfm = mrc_crc_driver;
 	*state = crc;
 	if (crypto_shash_update(desc, data, len))
 		return crc32_le(crc, data, len);
 	return *state;
+}
+
+static u32 mrc_crc_update(u32 crc, const u8 *data, unsigned int len)
+{
+	if (mrc_crc_driver && len >= MRC_CRC_VECTOR_MIN)
+		return mrc_crc_by_driver(crc, data, len);
+	return crc32_le(crc, data, len);
 }
 
 void mrc_crc_skb(struct sk_buff *skb, unsigned int ip_len, unsigned int len, u8 *icrc)
