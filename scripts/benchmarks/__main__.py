@@ -57,7 +57,7 @@ def add_cpu_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rounds", type=parse_count, default=5, metavar="N",
                         help="samples of each case (5)")
     parser.add_argument("--encap", choices=("ecmp", "seg6", "seg6-reduced"), default="ecmp",
-                        help="ecmp is back to back; the others cross one switch")
+                        help="how MRC's packets are wrapped (ecmp)")
     parser.add_argument("--no-rps", dest="rps", action="store_false",
                         help="receive on the processor that sent")
     parser.add_argument("--profile", action="store_true",

@@ -22,7 +22,7 @@ from .machine import progress
 MTU = "4352"
 SECONDS = 4
 HOSTS = ("h0", "h1")
-# perftest sets itself up over IPv4, which an SRv6 fabric does not carry.
+# perftest sets itself up over IPv4, which these planes do not carry.
 SIDE_NETWORK = "192.0.2"
 RXE_NETWORK = "198.51.100"
 
@@ -69,10 +69,14 @@ class Rig:
     """Two hosts on eight planes, and beside them two Soft-RoCE devices on one veth pair."""
 
     def __init__(self, encap: str, rps: bool) -> None:
-        wiring = ["--direct"] if encap == "ecmp" else [
-            "--leaves", "1", "--spines", "0", "--encap", encap]
-        run("mrc-lab", "up", "--no-mrcd", "--mtu", MTU, *wiring)
-        self.address = run("mrc-lab", "address", "h1").strip()
+        run("mrc-lab", "up", "--no-mrcd", "--mtu", MTU, "--direct")
+        addresses = [run("mrc-lab", "address", host).strip() for host in HOSTS]
+        self.address = addresses[1]
+        if encap != "ecmp":
+            # With no switch between them, the whole of a path is the peer's own address.
+            for host, peer in zip(HOSTS, reversed(addresses)):
+                run("ip-mrc", "-n", host, "profile", "replace", "0", "type", "srv6",
+                    "encap", encap, "sid", peer)
         self.plane_addresses = [run("mrc-lab", "address", "h1", "--plane", str(plane)).strip()
                                 for plane in range(8)]
         self._port = 20000
