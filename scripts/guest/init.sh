@@ -3,6 +3,7 @@
 #
 # The first process of every guest, whose root is the host's. scripts/vm sets these beforehand:
 #
+#   ROOT     the project
 #   run      the folder for input, output and status, which also holds the modules
 #   kernel   the kernel's folder in the cache
 #   needed   the kernel's modules that ours depend on
@@ -67,6 +68,13 @@ end_processes() {
 	done
 }
 
+# What the command left behind would keep the modules busy. scripts/vm reads the console.
+check_for_leaks() {
+	[[ -d /sys/module/mrc ]] || return 0
+	ip -all netns delete
+	"$ROOT/scripts/guest/unload" || echo "BUG: the modules did not unload cleanly"
+}
+
 # Output goes through pipes, since a command that opened /dev/stdout would truncate a file.
 run_command() {
 	local out err copiers=() status=0
@@ -83,6 +91,7 @@ run_command() {
 	end_processes "${copiers[@]}"
 	end_processes "${copiers[@]}"
 	wait "${copiers[@]}"
+	[[ $MRC_GUEST != debug ]] || check_for_leaks
 	busybox sync
 	echo "$status" >"$run/status"
 }

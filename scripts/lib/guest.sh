@@ -49,6 +49,12 @@ qemu_machine() {
 		-kernel "$kernel/image" -initrd "$initramfs/image"
 		-virtfs "local,path=/,mount_tag=host,$share"
 		-virtfs "local,path=$run,mount_tag=run,$share")
+	if [[ $kernel == */debug-* ]]; then
+		# The default machine routes interrupts with an ACPI loop that would take a minute.
+		MACHINE+=(-machine "q35,sata=off,smbus=off")
+		# A busy host can stop a processor for longer than RCU waits by default.
+		KERNEL_ARGUMENTS+=" rcupdate.rcu_expedited=1 rcupdate.rcu_cpu_stall_timeout=120"
+	fi
 	if kvm_works "$kernel"; then
 		MACHINE+=(-accel kvm -cpu host -append "console=ttyS0 $KERNEL_ARGUMENTS -- $run")
 		return

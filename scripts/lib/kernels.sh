@@ -68,9 +68,10 @@ kernel_options() {
 }
 
 build_kernel() {
-	local flavour=$1 folder=$2 refused
+	local flavour=$1 folder=$2 image=vmlinux refused
 	local make=(make -s -C "$KERNEL_SOURCE" O="$folder/headers" ARCH="$(kernel_arch "$1")")
 
+	[[ $flavour != timed ]] || image=linux
 	need_packages source
 	need_kernel_source
 	say "building the $flavour kernel, once; this takes some minutes"
@@ -80,9 +81,10 @@ build_kernel() {
 	if refused=$(grep -vxFf headers/.config options); then
 		die "the $flavour kernel's configuration does not take: ${refused//$'\n'/ }"
 	fi
-	quietly "${make[@]}" -j"$JOBS"
+	[[ $flavour != debug ]] || local -x MAKEFILES=$ROOT/scripts/kernels/debug.mk
+	quietly "${make[@]}" -j"$JOBS" "$image" modules
 	quietly "${make[@]}" INSTALL_MOD_PATH="$folder" modules_install
-	ln -s headers/linux image
+	ln -s "headers/$image" image
 }
 
 # kernel_folder FLAVOUR: print the kernel's folder, after downloading or building it if need be.
@@ -96,7 +98,11 @@ kernel_folder() {
 		folder+=-$(kernel_options "$1" | digest)
 		cached "$folder" build_kernel "$1"
 		;;
-	*) die "there is no kernel '$1'; choose stock, 6.1 or timed" ;;
+	debug)
+		folder+=-$({ kernel_options "$1" && grep -v '^#' "$ROOT/scripts/kernels/$1.mk"; } | digest)
+		cached "$folder" build_kernel "$1"
+		;;
+	*) die "there is no kernel '$1'; choose stock, 6.1, debug or timed" ;;
 	esac
 	echo "$folder"
 }

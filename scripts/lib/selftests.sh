@@ -12,6 +12,15 @@ guests_of() {
 	sed -nE "s/^# $key://p" "$1" | xargs
 }
 
+# scripts_for FLAVOUR SCRIPT...: print those that run in this guest.
+scripts_for() {
+	local script
+
+	for script in "${@:2}"; do
+		[[ " $(guests_of "$script") " != *" $1 "* ]] || echo "$script"
+	done
+}
+
 all_selftests() {
 	find "$ROOT/selftests" -maxdepth 1 -name '*.sh' ! -name '*lib.sh' -print \
 		-o -name '*.py' -exec grep -lE '^# (long-)?guests:' {} + | sort
@@ -19,12 +28,13 @@ all_selftests() {
 
 # run_guest FLAVOUR LOG SCRIPT...
 run_guest() {
-	local flavour=$1 log=$LOGS/$2.log start=$SECONDS limit verdict=pass
+	local flavour=$1 log=$LOGS/$2.log start=$SECONDS limit memory=4G verdict=pass
 
 	limit=$(sed -n 's/^timeout=//p' "$ROOT/selftests/settings")
 	[[ $flavour == timed ]] || limit=$((limit * 3))
 	[[ -z ${MRC_LONG:-} ]] || limit=$((limit * 6))
-	MRC_BUILD='' "$ROOT/scripts/vm" --kernel "$flavour" --memory 4G --timeout "$limit" -- \
+	[[ $flavour != debug ]] || memory=1G
+	MRC_BUILD='' "$ROOT/scripts/vm" --kernel "$flavour" --memory $memory --timeout "$limit" -- \
 		"$ROOT/scripts/guest/selftests" "${@:3}" </dev/null >"$log" 2>&1 || verdict=fail
 	{
 		awk -v guest="$flavour" -f "$ROOT/scripts/lib/tap.awk" "$log"
@@ -42,12 +52,12 @@ start_guest() {
 
 # Every test has to run somewhere, so a header that names no known guest is a failure.
 check_headers() {
-	local script guest='(stock|6\.1|timed)'
+	local script guest='(stock|6\.1|debug|timed)'
 
 	for script; do
 		[[ -x $script ]] || die "$script is not executable"
 		[[ $(MRC_LONG=1 guests_of "$script") =~ ^$guest( $guest)*$ ]] ||
-			die "$script needs a line '# guests:' with some of stock, 6.1 and timed"
+			die "$script needs a line '# guests:' with some of stock, 6.1, debug and timed"
 	done
 }
 
@@ -58,10 +68,7 @@ run_selftests() {
 	step selftest-headers check_headers "$@"
 	build_programs
 	for flavour in "${GUESTS[@]}"; do
-		chosen=()
-		for script; do
-			[[ " $(guests_of "$script") " != *" $flavour "* ]] || chosen+=("$script")
-		done
+		mapfile -t chosen < <(scripts_for "$flavour" "$@")
 		((${#chosen[@]})) || continue
 		kernel_folder "$flavour" >/dev/null
 		build_modules "$flavour"
