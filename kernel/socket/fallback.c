@@ -42,6 +42,8 @@ static struct proto mrc_fallback_proto = {
 	.obj_size	= sizeof(struct mrc_fallback_sock),
 };
 
+static int mrc_fallback_alloc(struct net *net, struct socket *sock, int protocol, int kern);
+
 static struct mrc_fallback_sock *mrc_fallback_sk(struct sock *sk)
 {
 	return container_of(sk, struct mrc_fallback_sock, ssk.msk.sk);
@@ -281,7 +283,8 @@ static int mrc_fallback_accept_either(struct socket *sock, struct socket *newsoc
 			return err;
 	}
 
-	err = mrc_fallback_create(sock_net(sk), newsock, sk->sk_protocol, kern);
+	/* The caller releases it, once the listener's lock is no longer held. */
+	err = mrc_fallback_alloc(sock_net(sk), newsock, sk->sk_protocol, kern);
 	if (err)
 		return err;
 
@@ -536,10 +539,10 @@ static const struct proto_ops mrc_fallback_ops = {
 	.splice_read	= mrc_fallback_splice_read,
 };
 
-int mrc_fallback_create(struct net *net, struct socket *sock, int protocol, int kern)
+/* After a failure @sock still has to be released. */
+static int mrc_fallback_alloc(struct net *net, struct socket *sock, int protocol, int kern)
 {
 	struct mrc_fallback_sock *fsk;
-	int err;
 
 	sock->ops = &mrc_fallback_ops;
 	if (!mrc_stream_sock_alloc(net, sock, &mrc_fallback_proto, kern))
@@ -551,7 +554,13 @@ int mrc_fallback_create(struct net *net, struct socket *sock, int protocol, int 
 	fsk->ssk.divert = &fsk->divert;
 	INIT_WORK(&fsk->divert, mrc_fallback_divert);
 
-	err = mrc_inner_create(&fsk->inner, sock, fsk->ssk.family, kern);
+	return mrc_inner_create(&fsk->inner, sock, fsk->ssk.family, kern);
+}
+
+int mrc_fallback_create(struct net *net, struct socket *sock, int protocol, int kern)
+{
+	int err = mrc_fallback_alloc(net, sock, protocol, kern);
+
 	if (err)
 		mrc_fallback_release(sock);
 	return err;
