@@ -5,13 +5,13 @@
  * accept(). Until then its stream has no socket, and grants no further credit.
  */
 
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
 #include "socket/stream_sock.h"
 
-static int mrc_stream_listen_request(struct mrc_listener *listener, struct mrc_request *request)
+static int mrc_stream_listen_admit(struct mrc_stream_sock *ssk, struct mrc_request *request)
 {
-	struct mrc_stream_sock *ssk = container_of(listener, struct mrc_stream_sock, listener);
 	struct sock *sk = &ssk->msk.sk;
 	struct mrc_stream *stream;
 	int err;
@@ -42,6 +42,17 @@ static int mrc_stream_listen_request(struct mrc_listener *listener, struct mrc_r
 
 	sk->sk_data_ready(sk);
 	return 0;
+}
+
+/* This runs in a worker, whose cgroup is not the one that should pay. */
+static int mrc_stream_listen_request(struct mrc_listener *listener, struct mrc_request *request)
+{
+	struct mrc_stream_sock *ssk = container_of(listener, struct mrc_stream_sock, listener);
+	struct mem_cgroup *old = set_active_memcg(ssk->msk.sk.sk_memcg);
+	int err = mrc_stream_listen_admit(ssk, request);
+
+	set_active_memcg(old);
+	return err;
 }
 
 static struct mrc_stream *mrc_stream_listen_pop(struct mrc_stream_sock *ssk)

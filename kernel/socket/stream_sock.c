@@ -8,9 +8,11 @@
 #include "socket/stream_sock.h"
 
 /* The core wants limits for a protocol that charges cgroups. Ours, which cover
- * streams without a socket too, are in stream_memory.c.
+ * streams without a socket too, are in stream_memory.c. Only SO_RESERVE_MEM gets
+ * as far as the second, and must fail: giving a reservation back would also refund
+ * the data that the stream holds.
  */
-static long mrc_stream_no_limits[3] = { LONG_MAX, LONG_MAX, LONG_MAX };
+static long mrc_stream_no_limits[3] = { LONG_MAX, LONG_MIN, LONG_MAX };
 static atomic_long_t mrc_stream_pages;
 static DEFINE_PER_CPU(int, mrc_stream_pages_pending);
 
@@ -40,12 +42,6 @@ void mrc_stream_sock_want_space(struct sock *sk)
 	smp_mb__after_atomic(); /* pairs with mrc_stream_tx_notify() */
 }
 
-static void mrc_stream_sock_destruct(struct sock *sk)
-{
-	if (sk->sk_reserved_mem)
-		__sk_mem_reclaim(sk, sk->sk_reserved_mem);
-}
-
 struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *sock,
 					      struct proto *proto, int kern)
 {
@@ -61,7 +57,6 @@ struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *so
 	sk->sk_sndbuf = MRC_BUFFER_INITIAL;
 	sk->sk_rcvbuf = 2 * MRC_BUFFER_INITIAL;
 	sk->sk_write_space = mrc_stream_sock_write_space;
-	sk->sk_destruct = mrc_stream_sock_destruct;
 	mrc_stream_options_init(sk);
 	mrc_compat_take_sol_socket(sock);
 
