@@ -282,6 +282,8 @@ static void mrc_connect_dispatch(struct mrc_dev *mdev, const struct mrc_handshak
 		mrc_peer_unlock(qp->peer);
 	}
 
+	if (ready)
+		mrc_claim_enforce(qp);
 	if (ready && !READ_ONCE(qp->closed))
 		qp->ops->event(qp);
 	if (reply.type)

@@ -26,6 +26,7 @@ static int __net_init mrc_net_init(struct net *net)
 
 	xa_init_flags(&mnet->qps, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
 	mnet->next_qpn = get_random_u32() & MRC_QPN_MAX;
+	mrc_claims_init(&mnet->claims);
 	return mrc_server_init(&mnet->server, net);
 }
 

@@ -7,17 +7,20 @@
 #include <linux/xarray.h>
 #include <net/net_namespace.h>
 
+#include "transport/claim.h"
 #include "transport/listen.h"
 
 /**
  * struct mrc_net - one namespace
  * @qps: queue pairs by number; read under RCU
  * @next_qpn: numbers are handed out in a cycle, so a closed one rests
+ * @claims: the far ends of those that are ready
  * @server: the listeners and their requests
  */
 struct mrc_net {
 	struct xarray qps;
 	u32 next_qpn;
+	struct mrc_claims claims;
 	struct mrc_server server;
 };
 

@@ -21,12 +21,15 @@
 static void mrc_qp_release(struct work_struct *work)
 {
 	struct mrc_qp *qp = container_of(to_rcu_work(work), struct mrc_qp, release_work);
+	struct mrc_peer *peer = qp->peer;
 
 	mrc_responder_free(&qp->resp);
 	mrc_requester_free(&qp->req);
-	if (qp->peer)
-		mrc_host_put_peer(qp->peer);
+
+	/* Until this returns, the face's work items may still take the peer's lock. */
 	qp->ops->release(qp);
+	if (peer)
+		mrc_host_put_peer(peer);
 }
 
 void mrc_qp_init(struct mrc_qp *qp, struct net *net, enum mrc_service service,
@@ -91,6 +94,8 @@ void mrc_qp_establish(struct mrc_qp *qp, void *requester_memory)
 	qp->local.pmtu = min(qp->local.pmtu, qp->remote.pmtu);
 	qp->remote.pmtu = qp->local.pmtu;
 	qp->req.stalls = 0;
+	if (qp->token)
+		mrc_claim_agree(qp);
 	mrc_requester_start(qp, requester_memory);
 	mrc_responder_start(qp);
 	mrc_qp_set_state(qp, MRC_QP_READY);
@@ -123,8 +128,11 @@ static int mrc_qp_enlist(struct mrc_qp *qp, struct mrc_peer *peer, void *request
 	if (pmtu < 0)
 		return pmtu;
 
-	qp->local.pmtu = pmtu;
 	qp->local.addr = peer->dest.local;
+	if (!qp->token && mrc_claim_assert(qp))
+		return -EADDRINUSE;
+
+	qp->local.pmtu = pmtu;
 	list_add_tail(&qp->peer_node, &peer->qps);
 
 	/* Publishes the peer to mrc_qp_peer(). */
@@ -189,6 +197,8 @@ int mrc_qp_join(struct mrc_qp *qp, bool remote_known)
 	if (err) {
 		kfree(memory);
 		mrc_host_put_peer(peer);
+	} else if (remote_known && qp->token) {
+		mrc_claim_enforce(qp);
 	}
 	return err;
 }
@@ -269,6 +279,7 @@ void mrc_qp_fail_at(struct mrc_qp *qp, int error, u8 close_reason, const u32 *cu
 
 	mrc_requester_stop(qp, error, culprit);
 	list_del_init(&qp->peer_node);
+	mrc_claim_drop(qp);
 	mrc_qp_set_state(qp, MRC_QP_FAILED);
 	trace_mrc_qp_state(qp);
 	if (qp->closed)

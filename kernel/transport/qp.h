@@ -24,14 +24,16 @@
  * @error: why it failed. -ETIMEDOUT: the peer is silent. -ECONNREFUSED: nobody
  *	listens. -EPIPE: the peer closed. -ECONNRESET: it aborted or forgot us.
  *	-EACCES: a bad key or range. -EPROTO: an invalid request. -EREMOTEIO: the
- *	peer could not complete a request. -ENODEV: the device went. Or what a
- *	callback or mrc_qp_abort() gave.
+ *	peer could not complete a request. -ENODEV: the device went.
+ *	-EADDRINUSE: its far end is another user's. Or what a callback or
+ *	mrc_qp_abort() gave.
  * @service: its face; this and all below are the transport's own
  * @ops: that face's callbacks
  * @net: its namespace, which may be gone once it is closed
  * @peer: its peer, from leaving the idle state until it is released. The peer's
  *	lock then guards @state, @error and the fields down to @req.
  * @peer_node: in the peer's list, until it fails
+ * @claim_node: in its namespace's claims, while it is ready
  * @next_failed: in the peer's chain of failures to report
  * @token: the connection's name in the handshake, or 0 if there was none
  * @cookie: what the server has asked to see in the request
@@ -59,6 +61,7 @@ struct mrc_qp {
 	struct net *net;
 	struct mrc_peer *peer;
 	struct list_head peer_node;
+	struct hlist_node claim_node;
 	struct mrc_qp *next_failed;
 	u64 token;
 	u64 cookie;

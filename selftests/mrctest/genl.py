@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """A generic netlink client that knows only what the family's YAML specification says."""
 
+import contextlib
 import ipaddress
 import os
 import pathlib
@@ -95,7 +96,7 @@ class Client:
     """Talks about one device, unless a request names another `ifindex` or None."""
 
     def __init__(self, namespace, ifindex=None):
-        with inside(namespace):
+        with inside(namespace) if namespace else contextlib.nullcontext():
             self.socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_GENERIC)
         defer(self.socket.close)
         self.socket.settimeout(PATIENCE)
@@ -142,11 +143,15 @@ class Client:
         return self._call(CONTROL, command, flags,
                           attribute(2, SPEC["name"].encode() + b"\0") + payload)
 
+    def send(self, name, flags, payload):
+        """Takes and returns attributes as bytes."""
+        return self._call(self._family, OPERATIONS[name]["value"], flags, payload)
+
     def _request(self, name, flags, values):
         op = OPERATIONS[name]
         values = {key: value for key, value in ({"ifindex": self.ifindex} | values).items()
                   if value is not None}
-        replies = self._call(self._family, op["value"], flags, encode(op["attribute-set"], values))
+        replies = self.send(name, flags, encode(op["attribute-set"], values))
         return [decode(op["attribute-set"], reply) for reply in replies]
 
     def do(self, name, **values):
