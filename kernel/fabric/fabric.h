@@ -7,6 +7,7 @@
 #ifndef _MRC_FABRIC_FABRIC_H
 #define _MRC_FABRIC_FABRIC_H
 
+#include <linux/if_ether.h>
 #include <linux/in6.h>
 #include <linux/skbuff.h>
 
@@ -96,6 +97,7 @@ struct mrc_path_set {
  * @dest: its addresses
  * @set: the set that @path is from, or NULL after mrc_path_find()
  * @path: its path
+ * @mac: its next hop, or NULL for the plane's neighbour entry
  * @entropy: its EV, one of the path's
  * @udp_len: for a trim NACK, the UDP length to claim; otherwise 0
  * @class: its traffic class
@@ -104,6 +106,7 @@ struct mrc_tx {
 	const struct mrc_dest *dest;
 	const struct mrc_path_set *set;
 	const struct mrc_path *path;
+	const u8 *mac;
 	u32 entropy;
 	u16 udp_len;
 	enum mrc_class class;
@@ -116,6 +119,7 @@ struct mrc_tx {
  * @entropy: its EV
  * @len: its bytes from BTH to pad, at least a BTH; the skb may hold more
  * @udp_len: its UDP length field
+ * @mac: its source MAC address, or zeros from this host
  * @plane: the plane that it came in on
  * @congested: either IP header was marked CE
  * @trim: whether it was trimmed, in which case it had no iCRC to check
@@ -126,6 +130,7 @@ struct mrc_rx {
 	u32 entropy;
 	u32 len;
 	u16 udp_len;
+	u8 mac[ETH_ALEN];
 	u8 plane;
 	bool congested;
 	enum mrc_trim trim;
@@ -199,5 +204,11 @@ struct sk_buff *mrc_packet_alloc(unsigned int len);
  * are off. Never calls back into the transport, even for a local peer.
  */
 int mrc_packet_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx);
+
+/* Likewise answers the source of @rx, keeping no state: on @plane, or else the next
+ * that can take it, by the path that @hash picks. @skb may be NULL.
+ */
+void mrc_packet_reply(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx, u8 plane,
+		      u32 hash);
 
 #endif /* _MRC_FABRIC_FABRIC_H */

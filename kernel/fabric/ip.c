@@ -60,7 +60,7 @@ static void mrc_ip_send(struct mrc_dev *mdev, struct sk_buff *skb)
 	nf_reset_ct(skb);
 	skb_reset_mac_header(skb);
 	skb->mac_len = 0;
-	if (!mrc_tx_ip(mdev, skb, &remote, &path))
+	if (!mrc_tx_ip(mdev, skb, &remote, &path, NULL))
 		mrc_stat_inc(mdev, MRC_STAT_TX_IP);
 }
 

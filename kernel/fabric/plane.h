@@ -30,6 +30,7 @@ struct mrc_plane_config {
  * @link_rate_mbps: the rate that ethtool last gave
  * @solicit_at: the earliest time to repeat a solicitation; updated racily
  * @solicit_gap_ns: the gap before that time
+ * @strangers_until: when the look-ups for strangers would end, at their ration; racy too
  * @groups: the multicast groups that it has joined
  * @base: the counters of its index when it was added
  */
@@ -41,6 +42,7 @@ struct mrc_plane {
 	u32 link_rate_mbps;
 	ktime_t solicit_at;
 	u32 solicit_gap_ns;
+	ktime_t strangers_until;
 	struct list_head groups;
 	u64 base[MRC_PLANE_COUNTER_COUNT];
 };

@@ -93,22 +93,45 @@ int mrc_resolve_output(struct mrc_plane *plane, struct sk_buff *skb,
 	return net_xmit_eval(err) ? -ENOBUFS : 0;
 }
 
-bool mrc_resolve_has_gateway(const struct mrc_plane *plane)
+int mrc_resolve_output_to(struct mrc_plane *plane, struct sk_buff *skb, const u8 *mac)
 {
-	const struct in6_addr *gateway = &mrc_plane_config(plane)->gateway;
+	int err;
+
+	skb->dev = plane->link;
+	if (dev_hard_header(skb, plane->link, ntohs(skb->protocol), mac, NULL, skb->len) < 0) {
+		mrc_packet_drop(plane->mdev, skb, MRC_DROP_NO_NEIGHBOUR);
+		return -EINVAL;
+	}
+
+	err = dev_queue_xmit(skb);
+	return net_xmit_eval(err) ? -ENOBUFS : 0;
+}
+
+static bool mrc_resolve_knows(const struct mrc_plane *plane, const struct in6_addr *hop)
+{
 	const struct neighbour *neigh;
 	bool valid;
 
-	if (ipv6_addr_any(gateway))
-		return false;
-
 	rcu_read_lock();
 	local_bh_disable();
-	neigh = mrc_resolve_find(plane->link, gateway);
+	neigh = mrc_resolve_find(plane->link, hop);
 	valid = neigh && (READ_ONCE(neigh->nud_state) & NUD_VALID);
 	local_bh_enable();
 	rcu_read_unlock();
 	return valid;
+}
+
+bool mrc_resolve_is_stranger(const struct mrc_plane *plane, const struct in6_addr *remote)
+{
+	return ipv6_addr_any(&mrc_plane_config(plane)->gateway) &&
+	       !mrc_resolve_knows(plane, remote);
+}
+
+bool mrc_resolve_has_gateway(const struct mrc_plane *plane)
+{
+	const struct in6_addr *gateway = &mrc_plane_config(plane)->gateway;
+
+	return !ipv6_addr_any(gateway) && mrc_resolve_knows(plane, gateway);
 }
 
 /* Answers @question, or with no asker, tells everyone. */

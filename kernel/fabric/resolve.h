@@ -11,6 +11,12 @@
 int mrc_resolve_output(struct mrc_plane *plane, struct sk_buff *skb,
 		       const struct in6_addr *remote);
 
+/* The same, to a MAC address and with no neighbour entry. */
+int mrc_resolve_output_to(struct mrc_plane *plane, struct sk_buff *skb, const u8 *mac);
+
+/* Whether @remote is on-link, and its MAC address would have to be asked for. */
+bool mrc_resolve_is_stranger(const struct mrc_plane *plane, const struct in6_addr *remote);
+
 /* Whether the plane has a gateway whose MAC address is known. Needs RTNL or RCU. */
 bool mrc_resolve_has_gateway(const struct mrc_plane *plane);
 

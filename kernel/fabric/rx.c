@@ -5,6 +5,7 @@
  * whose lengths disagree, and decapsulation forgets the outer DSCP and ECN.
  */
 
+#include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
 #include <linux/udp.h>
 #include <linux/unaligned.h>
@@ -178,6 +179,7 @@ static void mrc_rx_packet(struct mrc_plane *plane, struct sk_buff *skb,
 	__skb_pull(skb, bth - ip->start);
 
 	rx.len = len;
+	ether_addr_copy(rx.mac, eth_hdr(skb)->h_source);
 	skb->ip_summed = CHECKSUM_UNNECESSARY;
 	skb_dst_drop(skb);
 	nf_reset_ct(skb);
@@ -239,8 +241,10 @@ rx_handler_result_t mrc_rx_handler(struct sk_buff **pskb)
 		return RX_HANDLER_PASS;
 
 	skb = skb_share_check(skb, GFP_ATOMIC);
-	if (!skb)
+	if (!skb) {
+		dev_core_stats_rx_dropped_inc(plane->link);
 		return RX_HANDLER_CONSUMED;
+	}
 	*pskb = skb;
 
 	if (skb->protocol == htons(ETH_P_ARP))

@@ -118,7 +118,7 @@ static int mrc_tx_prepare(struct mrc_plane *plane, struct sk_buff *skb,
 }
 
 int mrc_tx_ip(struct mrc_dev *mdev, struct sk_buff *skb, const struct in6_addr *remote,
-	      const struct mrc_path *path)
+	      const struct mrc_path *path, const u8 *mac)
 {
 	struct mrc_plane *plane = rcu_dereference(mdev->planes[path->plane]);
 	enum mrc_drop_reason reason;
@@ -134,6 +134,8 @@ int mrc_tx_ip(struct mrc_dev *mdev, struct sk_buff *skb, const struct in6_addr *
 	len = skb->len;
 	if (err)
 		mrc_packet_drop(mdev, skb, reason);
+	else if (unlikely(mac))
+		err = mrc_resolve_output_to(plane, skb, mac);
 	else
 		err = mrc_resolve_output(plane, skb, remote);
 
@@ -168,7 +170,7 @@ int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx
 
 	/* Spares the plane from dissecting the packet to choose a queue. */
 	skb_set_hash(skb, hash_32(tx->entropy, 32) ?: 1, PKT_HASH_TYPE_L4);
-	return mrc_tx_ip(mdev, skb, remote, tx->path);
+	return mrc_tx_ip(mdev, skb, remote, tx->path, tx->mac);
 }
 
 int mrc_packet_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx)

@@ -8,8 +8,10 @@
 /* mrc_packet_send(), with the whole traffic class byte given. */
 int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx, u8 tclass);
 
-/* Sends the IP packet at the start of @skb to @remote over @path. */
+/* Sends the IP packet at the start of @skb to @remote over @path, by way of @mac
+ * unless that is NULL.
+ */
 int mrc_tx_ip(struct mrc_dev *mdev, struct sk_buff *skb, const struct in6_addr *remote,
-	      const struct mrc_path *path);
+	      const struct mrc_path *path, const u8 *mac);
 
 #endif /* _MRC_FABRIC_TX_H */

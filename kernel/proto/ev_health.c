@@ -3,7 +3,7 @@
  *
  * One loss retires a path unless a later packet has crossed it, which proves
  * that it lives; such a path goes only if it loses far more than the rest. A
- * path retired by chance is back after one round trip, while one that keeps
+ * path retired by chance is back after two round trips, while one that keeps
  * failing must answer more probes and wait longer each time.
  */
 
@@ -70,29 +70,6 @@ void mrc_ev_set_retire_plane(struct mrc_ev_set *set, u8 plane, u64 now)
 
 	mrc_ev_set_refill(set, plane);
 	set->changed(set, MRC_EV_NONE);
-}
-
-static void mrc_ev_set_revive(struct mrc_ev_set *set, u16 index, u64 rtt_ns, u64 now)
-{
-	struct mrc_ev *ev = &set->evs[index];
-	struct mrc_ev_plane *p = &set->planes[ev->plane];
-
-	/* Unanswered probes or steady losses show that the fault was real. */
-	if (ev->misses > ev->answers + 1 || ev->loss_rate > MRC_LOSSY_RATE)
-		ev->flaps = min(ev->flaps + 1, MRC_FLAPS_MAX);
-
-	if (!p->active) {
-		mrc_rtt_reset(&p->rtt, max(rtt_ns, set->rtt.srtt_ns));
-		p->limit = MRC_FABRIC_HOPS * set->mtu;
-		p->lagging = 0;
-		mrc_ev_set_hurry(set, ev->plane);
-	}
-
-	ev->state = MRC_EV_GOOD;
-	ev->changed_ns = now;
-	ev->loss_rate = 0;
-	mrc_ev_set_refill(set, ev->plane);
-	set->changed(set, index);
 }
 
 static void mrc_ev_set_prove(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now)
@@ -207,8 +184,10 @@ static u64 mrc_ev_set_hold_ns(const struct mrc_ev_set *set, const struct mrc_ev 
 	return ev->flaps ? mrc_ev_set_timeout_ns(set) << ev->flaps : 0;
 }
 
-/* A probe sent on path @index at @sent_ns was answered. */
-void mrc_ev_set_answered(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now)
+/* A probe sent on path @index at @sent_ns was answered. Returns whether the path
+ * is retired and has now answered enough; it is for the caller to revive it.
+ */
+bool mrc_ev_set_answered(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now)
 {
 	struct mrc_ev *ev = &set->evs[index];
 	struct mrc_ev_plane *p = &set->planes[ev->plane];
@@ -221,14 +200,42 @@ void mrc_ev_set_answered(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now
 	if (!set->rtt.srtt_ns || (!late && rtt_ns > set->rtt.srtt_ns))
 		mrc_rtt_sample(&set->rtt, rtt_ns);
 
-	if (ev->state == MRC_EV_ASSUMED_BAD) {
-		ev->answers = late ? 0 : min(ev->answers + 1, 255);
-		if (ev->answers > ev->flaps && now - ev->changed_ns >= mrc_ev_set_hold_ns(set, ev))
-			mrc_ev_set_revive(set, index, rtt_ns, now);
-	}
-
 	mrc_ev_set_prove(set, index, sent_ns, now);
 	set->attention = true;
+	if (ev->state != MRC_EV_ASSUMED_BAD)
+		return false;
+
+	ev->answers = late ? 0 : min(ev->answers + 1, 255);
+	return ev->answers > ev->flaps && now - ev->changed_ns >= mrc_ev_set_hold_ns(set, ev);
+}
+
+/* Puts path @index back in use, on the strength of a probe sent at @sent_ns. */
+void mrc_ev_set_revive(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now)
+{
+	struct mrc_ev *ev = &set->evs[index];
+	struct mrc_ev_plane *p = &set->planes[ev->plane];
+
+	if (ev->state != MRC_EV_ASSUMED_BAD)
+		return;
+
+	/* Unanswered probes or steady losses show that the fault was real. */
+	if (ev->misses > ev->answers + 1 || ev->loss_rate > MRC_LOSSY_RATE)
+		ev->flaps = min(ev->flaps + 1, MRC_FLAPS_MAX);
+
+	if (!p->active) {
+		mrc_rtt_reset(&p->rtt, max(now - sent_ns, set->rtt.srtt_ns));
+		p->limit = MRC_FABRIC_HOPS * set->mtu;
+		p->lagging = 0;
+		mrc_ev_set_hurry(set, ev->plane);
+	}
+
+	ev->state = MRC_EV_GOOD;
+	ev->changed_ns = now;
+	ev->loss_rate = 0;
+	mrc_ev_set_refill(set, ev->plane);
+	mrc_ev_set_prove(set, index, sent_ns, now);
+	set->attention = true;
+	set->changed(set, index);
 }
 
 /* Has path @ev probed unless it was proved, or tried, within @age_ns. */
@@ -329,7 +336,7 @@ static void mrc_ev_set_attend(struct mrc_ev_set *set, u16 index, mrc_ev_probe_t 
 		return;
 	}
 
-	/* A plane that is out stays with a path for as long as it answers. */
+	/* A plane that is out stays with a path that answers, until it has answered enough. */
 	if (!p->active)
 		p->cursor = index;
 	if (ev->probed_ns > ev->delivered_ns)
@@ -347,8 +354,10 @@ static void mrc_ev_set_attend(struct mrc_ev_set *set, u16 index, mrc_ev_probe_t 
 static u16 mrc_ev_set_poll_start(const struct mrc_ev_set *set, const struct mrc_ev_plane *p)
 {
 	const struct mrc_ev *last = &set->evs[p->cursor];
+	bool promising = last->answers && last->answers <= last->flaps &&
+			 last->delivered_ns >= last->probed_ns;
 
-	return p->cursor - p->first + !(last->answers && last->delivered_ns >= last->probed_ns);
+	return p->cursor - p->first + !promising;
 }
 
 /**

@@ -182,7 +182,6 @@ void mrc_completer_nak(struct mrc_qp *qp, u32 wire_psn, u8 syndrome)
 	if (qp->token)
 		mrc_completer_ack(qp, wire_psn - 1);
 
-	mrc_stat_inc(qp->peer->mdev, MRC_STAT_RX_NAKS);
 	mrc_qp_fail_at(qp, error, 0, &psn);
 }
 
@@ -192,8 +191,10 @@ static bool mrc_completer_aeth(struct mrc_qp *qp, const struct mrc_header *hdr)
 	u8 syndrome = hdr->aeth.syndrome;
 
 	if (syndrome <= MRC_AETH_ACK) {
+		if (!mrc_completer_ack(qp, hdr->psn))
+			return false;
 		mrc_stat_inc(qp->peer->mdev, MRC_STAT_RX_ACKS);
-		return mrc_completer_ack(qp, hdr->psn);
+		return true;
 	}
 
 	if (syndrome < MRC_AETH_NAK_INVALID || syndrome > MRC_AETH_NAK_OPERATION ||
@@ -201,6 +202,7 @@ static bool mrc_completer_aeth(struct mrc_qp *qp, const struct mrc_header *hdr)
 	    !mrc_send_window_knows(win, mrc_send_window_expand(win, hdr->psn)))
 		return false;
 
+	mrc_stat_inc(qp->peer->mdev, MRC_STAT_RX_NAKS);
 	mrc_completer_nak(qp, hdr->psn, syndrome);
 	return true;
 }
@@ -236,7 +238,6 @@ static bool mrc_completer_nack(struct mrc_qp *qp, const struct mrc_header *hdr)
 	if (!mrc_send_window_awaits(&req->win, psn))
 		return false;
 
-	mrc_stat_inc(peer->mdev, MRC_STAT_RX_NACKS);
 	if (nack->reason == MRC_NACK_UNEXP_EVENT) {
 		mrc_qp_fail_at(qp, -EREMOTEIO, 0, &psn);
 		return true;
@@ -283,6 +284,8 @@ bool mrc_completer_receive(struct mrc_qp *qp, const struct mrc_header *hdr)
 	else
 		valid = mrc_completer_aeth(qp, hdr);
 
+	if (valid && hdr->opcode == MRC_OP_NACK)
+		mrc_stat_inc(peer->mdev, MRC_STAT_RX_NACKS);
 	if (valid && qp->state == MRC_QP_READY)
 		mrc_watchdog_heard(qp);
 	mrc_peer_unlock(peer);

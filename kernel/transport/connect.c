@@ -37,15 +37,15 @@ static struct sk_buff *mrc_connect_packet(struct mrc_dev *mdev, const struct mrc
 	return skb;
 }
 
-/* Answers what came in on @plane. Each attempt is answered one plane further on,
- * so any plane that works in each direction is found.
+/* Answers @rx. Each attempt is answered one plane further on, so any plane that
+ * works in each direction is found.
  */
-void mrc_connect_reply(struct mrc_dev *mdev, const struct mrc_dest *dest, u8 plane,
+void mrc_connect_reply(struct mrc_dev *mdev, const struct mrc_rx *rx,
 		       const struct mrc_handshake *msg)
 {
-	mrc_reply_stateless(mdev, mrc_connect_packet(mdev, msg), dest,
-			    (plane + msg->attempt) % MRC_MAX_PLANES,
-			    (u32)msg->token + msg->attempt + msg->attempt / MRC_MAX_PLANES);
+	mrc_packet_reply(mdev, mrc_connect_packet(mdev, msg), rx,
+			 (rx->plane + msg->attempt) % MRC_MAX_PLANES,
+			 (u32)msg->token + msg->attempt + msg->attempt / MRC_MAX_PLANES);
 }
 
 /* Starts an answer of @type to @msg. */
@@ -263,12 +263,13 @@ static bool mrc_connect_handle(struct mrc_qp *qp, const struct mrc_handshake *ms
 	return false;
 }
 
-static void mrc_connect_dispatch(struct mrc_dev *mdev, const struct mrc_handshake *msg,
+/* Returns whether @msg names a connection of ours. */
+static bool mrc_connect_dispatch(struct mrc_dev *mdev, const struct mrc_handshake *msg,
 				 const struct mrc_rx *rx)
 {
 	struct mrc_qp *qp = mrc_qp_lookup(dev_net(mrc_dev_netdev(mdev)), msg->dest_qpn);
 	bool asks = msg->type == MRC_HANDSHAKE_PING || msg->type == MRC_HANDSHAKE_ACCEPT;
-	struct mrc_dest dest = { .local = rx->local, .remote = rx->remote };
+	bool known = qp && mrc_qp_matches(qp, mdev, rx) && qp->token == msg->token;
 	struct mrc_handshake reply;
 	bool ready = false;
 
@@ -276,7 +277,7 @@ static void mrc_connect_dispatch(struct mrc_dev *mdev, const struct mrc_handshak
 	mrc_connect_reverse(&reply, asks ? MRC_HANDSHAKE_CLOSE : 0, msg);
 	reply.reason = MRC_CLOSE_UNKNOWN;
 
-	if (qp && mrc_qp_matches(qp, mdev, rx) && qp->token && qp->token == msg->token) {
+	if (known) {
 		mrc_peer_lock(qp->peer);
 		ready = mrc_connect_handle(qp, msg, &reply);
 		mrc_peer_unlock(qp->peer);
@@ -287,7 +288,8 @@ static void mrc_connect_dispatch(struct mrc_dev *mdev, const struct mrc_handshak
 	if (ready && !READ_ONCE(qp->closed))
 		qp->ops->event(qp);
 	if (reply.type)
-		mrc_connect_reply(mdev, &dest, rx->plane, &reply);
+		mrc_connect_reply(mdev, rx, &reply);
+	return known;
 }
 
 /* Handles a packet for queue pair 1, whose data start after the BTH. Consumes @skb. */
@@ -296,17 +298,16 @@ void mrc_connect_receive(struct mrc_dev *mdev, struct sk_buff *skb, const struct
 	struct mrc_server *server = &mrc_net(dev_net(mrc_dev_netdev(mdev)))->server;
 	struct mrc_handshake msg;
 
-	if (mrc_handshake_parse(&msg, skb->data, rx->len - MRC_BTH_LEN) || !msg.token) {
-		mrc_packet_drop(mdev, skb, MRC_DROP_BAD_HANDSHAKE);
-		return;
+	if (mrc_handshake_parse(&msg, skb->data, rx->len - MRC_BTH_LEN) || !msg.token)
+		return mrc_packet_drop(mdev, skb, MRC_DROP_BAD_HANDSHAKE);
+
+	if (msg.type != MRC_HANDSHAKE_REQUEST) {
+		if (!mrc_connect_dispatch(mdev, &msg, rx))
+			return mrc_packet_drop(mdev, skb, MRC_DROP_NO_QP);
+	} else if (!mrc_server_receive(server, mdev, &msg, rx)) {
+		return mrc_packet_drop(mdev, skb, MRC_DROP_HANDSHAKE_BACKLOG);
 	}
 
 	mrc_stat_inc(mdev, MRC_STAT_RX_HANDSHAKES);
-	if (msg.type != MRC_HANDSHAKE_REQUEST) {
-		mrc_connect_dispatch(mdev, &msg, rx);
-	} else if (!mrc_server_receive(server, mdev, &msg, rx)) {
-		mrc_packet_drop(mdev, skb, MRC_DROP_HANDSHAKE_BACKLOG);
-		return;
-	}
 	consume_skb(skb);
 }

@@ -14,7 +14,7 @@ void mrc_connect_close(struct mrc_qp *qp);
 void mrc_connect_describe(const struct mrc_qp *qp, u8 type, struct mrc_handshake *msg);
 void mrc_connect_read_end(struct mrc_qp_end *end, const struct mrc_handshake *msg);
 void mrc_connect_reverse(struct mrc_handshake *reply, u8 type, const struct mrc_handshake *msg);
-void mrc_connect_reply(struct mrc_dev *mdev, const struct mrc_dest *dest, u8 plane,
+void mrc_connect_reply(struct mrc_dev *mdev, const struct mrc_rx *rx,
 		       const struct mrc_handshake *msg);
 void mrc_connect_receive(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx);
 

@@ -67,7 +67,7 @@ void mrc_input(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *r
 	if (hdr.dqp == MRC_QPN_HANDSHAKE && hdr.opcode == MRC_OP_HANDSHAKE)
 		mrc_connect_receive(mdev, skb, rx);
 	else if (hdr.dqp == MRC_QPN_ENDPOINT && endpoint)
-		mrc_input_finish(mdev, skb, mrc_probes_receive(mdev, &hdr, rx));
+		mrc_probes_receive(mdev, skb, &hdr, rx);
 	else if (endpoint || (hdr.opcode & MRC_OP_CLASS_MASK) != MRC_OP_CLASS)
 		mrc_packet_drop(mdev, skb, MRC_DROP_BAD_HEADER);
 	else

@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 #include <net/ipv6.h>
 
+#include "fabric/stats.h"
 #include "transport/connect.h"
 #include "transport/net.h"
 #include "transport/qp.h"
@@ -43,7 +44,7 @@ struct mrc_request_key {
  * @remote: the client's end
  * @local: the address and port that it asked for
  * @ifindex: the device that it came in on
- * @plane: the plane that its latest copy came in on
+ * @rx: how its latest copy came
  * @msg: that copy, or once accepted, the answer to it
  * @expires: when to forget it, once accepted
  */
@@ -57,7 +58,7 @@ struct mrc_request {
 	struct mrc_qp_end remote;
 	struct mrc_qp_end local;
 	int ifindex;
-	u8 plane;
+	struct mrc_rx rx;
 	struct mrc_handshake msg;
 	unsigned long expires;
 };
@@ -89,24 +90,41 @@ static void mrc_request_free(struct mrc_request *request)
 	kfree_rcu(request, rcu);
 }
 
+/* Under RCU: its device, unless that has gone. */
+static struct mrc_dev *mrc_request_dev(const struct mrc_request *request)
+{
+	struct net_device *dev = dev_get_by_index_rcu(request->server->net, request->ifindex);
+
+	return dev ? mrc_dev_from_netdev(dev) : NULL;
+}
+
 /* Answers the latest copy of @request with @reply, under the server's lock. */
 static void mrc_request_answer(const struct mrc_request *request, struct mrc_handshake *reply)
 {
-	struct mrc_dest dest = { .local = request->local.addr, .remote = request->remote.addr };
-	struct net_device *dev;
 	struct mrc_dev *mdev;
 
 	reply->attempt = request->msg.attempt;
 	reply->plane = request->msg.plane;
 
 	rcu_read_lock();
-	dev = dev_get_by_index_rcu(request->server->net, request->ifindex);
-	mdev = dev ? mrc_dev_from_netdev(dev) : NULL;
+	mdev = mrc_request_dev(request);
 	if (mdev)
-		mrc_connect_reply(mdev, &dest, request->plane, reply);
+		mrc_connect_reply(mdev, &request->rx, reply);
 	rcu_read_unlock();
 }
 
+static void mrc_request_count_overflow(const struct mrc_request *request)
+{
+	struct mrc_dev *mdev;
+
+	rcu_read_lock();
+	mdev = mrc_request_dev(request);
+	if (mdev)
+		mrc_stat_inc(mdev, MRC_STAT_LISTEN_OVERFLOWS);
+	rcu_read_unlock();
+}
+
+/* Unless it is refused, the client asks again. */
 static void mrc_request_discard(struct mrc_request *request, bool refuse)
 {
 	struct mrc_server *server = request->server;
@@ -116,6 +134,8 @@ static void mrc_request_discard(struct mrc_request *request, bool refuse)
 	if (refuse) {
 		mrc_connect_reverse(&reply, MRC_HANDSHAKE_REJECT, &request->msg);
 		mrc_request_answer(request, &reply);
+	} else {
+		mrc_request_count_overflow(request);
 	}
 	mrc_request_free(request);
 	spin_unlock_bh(&server->lock);
@@ -301,7 +321,7 @@ static bool mrc_server_admit(struct mrc_server *server, struct mrc_dev *mdev,
 	request->local.addr = rx->local;
 	request->local.port = msg->dest_port;
 	request->ifindex = mrc_dev_netdev(mdev)->ifindex;
-	request->plane = rx->plane;
+	request->rx = *rx;
 	request->msg = *msg;
 
 	if (rhashtable_insert_fast(&server->requests, &request->hash_node, mrc_request_params)) {
@@ -323,7 +343,7 @@ static void mrc_request_repeat(struct mrc_request *request, const struct mrc_han
 	struct mrc_handshake reply;
 	struct mrc_qp *qp;
 
-	request->plane = rx->plane;
+	request->rx = *rx;
 	request->msg.attempt = msg->attempt;
 	request->msg.plane = msg->plane;
 	if (request->state != MRC_REQUEST_ACCEPTED)
@@ -351,12 +371,11 @@ bool mrc_server_receive(struct mrc_server *server, struct mrc_dev *mdev,
 
 	if (msg->cookie != cookie &&
 	    msg->cookie != mrc_server_cookie(server, msg, rx, period - 1)) {
-		struct mrc_dest dest = { .local = rx->local, .remote = rx->remote };
 		struct mrc_handshake reply;
 
 		mrc_connect_reverse(&reply, MRC_HANDSHAKE_CHALLENGE, msg);
 		reply.cookie = cookie;
-		mrc_connect_reply(mdev, &dest, rx->plane, &reply);
+		mrc_connect_reply(mdev, rx, &reply);
 		return true;
 	}
 

@@ -43,26 +43,6 @@ struct sk_buff *mrc_control_packet(const struct mrc_header *hdr)
 	return skb;
 }
 
-/* Sends @skb, which may be NULL, without a peer: on @plane, or the next that works. */
-void mrc_reply_stateless(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_dest *dest,
-			 u8 plane, u32 hash)
-{
-	struct mrc_path path;
-	struct mrc_tx tx = { .dest = dest, .path = &path, .class = MRC_CLASS_CONTROL };
-	u8 i, up = mrc_dev_planes(mdev) ?: 1;
-
-	for (i = 0; skb && i < MRC_MAX_PLANES; i++) {
-		u8 next = (plane + i) % MRC_MAX_PLANES;
-
-		if (up & BIT(next) && mrc_path_find(mdev, &dest->remote, next, hash, &path)) {
-			tx.entropy = path.entropy;
-			mrc_packet_send(mdev, skb, &tx);
-			return;
-		}
-	}
-	kfree_skb(skb);
-}
-
 /* Queues @skb for @path, and returns the EV that it will carry. */
 u32 mrc_peer_queue(struct mrc_peer *peer, struct sk_buff *skb, u16 path, enum mrc_class class)
 {

@@ -106,7 +106,5 @@ u32 mrc_peer_queue(struct mrc_peer *peer, struct sk_buff *skb, u16 path, enum mr
 void mrc_peer_queue_control(struct mrc_peer *peer, const struct mrc_header *hdr, u16 path,
 			    u16 udp_len);
 struct sk_buff *mrc_control_packet(const struct mrc_header *hdr);
-void mrc_reply_stateless(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_dest *dest,
-			 u8 plane, u32 hash);
 
 #endif /* _MRC_TRANSPORT_PEER_H */

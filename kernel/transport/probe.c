@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Probes and port status: the endpoint operations, on queue pair 2. */
 
+#include <linux/log2.h>
 #include <linux/random.h>
 #include <net/ipv6.h>
 
 #include "fabric/stats.h"
 #include "transport/host.h"
 #include "transport/peer.h"
+#include "transport/qp.h"
 
 #define MRC_REPLIES_PER_CHECK	32
 #define MRC_REVERSE_AGE		4	/* timeouts for which a proof holds */
+#define MRC_STATUS_COST_NS	(10 * NSEC_PER_MSEC)
+#define MRC_STATUS_BURST	4096ULL	/* 512 changes, each told on eight planes */
 
 /* Peers at one address must be able to tell their answers apart. */
 void mrc_probes_init(struct mrc_probes *probes)
@@ -29,6 +33,21 @@ void mrc_probes_remap(struct mrc_probes *probes, const u16 *moved)
 	}
 }
 
+/* @qp has become ready, or with a @change of -1, has ceased to be. */
+void mrc_probes_count_qp(struct mrc_probes *probes, const struct mrc_qp *qp, int change)
+{
+	unsigned int i;
+
+	probes->qps[ilog2(qp->local.pmtu / MRC_PMTU_MIN)] += change;
+	for (i = 0; i < MRC_PMTUS; i++)
+		if (probes->qps[i])
+			probes->pmtu = MRC_PMTU_MIN << i;
+
+	/* Only this module speaks the handshake. */
+	if (qp->token)
+		probes->takes_padding = true;
+}
+
 static u16 mrc_probes_new_id(struct mrc_probes *probes)
 {
 	return probes->next_id++ & ~MRC_ENDPOINT_ID_FABRIC;
@@ -38,29 +57,74 @@ static u16 mrc_probes_new_id(struct mrc_probes *probes)
 u16 mrc_probes_start(struct mrc_peer *peer, u16 path)
 {
 	u16 id = mrc_probes_new_id(&peer->probes);
-	struct mrc_probe *probe = &peer->probes.slots[id % MRC_PROBE_SLOTS];
 
-	probe->sent_ns = ++peer->now;
-	probe->id = id;
-	probe->path = path;
+	peer->probes.slots[id % MRC_PROBE_SLOTS] = (struct mrc_probe){ ++peer->now, id, path };
 	return id;
+}
+
+static void mrc_probes_send_padded(struct mrc_peer *peer, u16 path, u32 pmtu)
+{
+	u32 len = MRC_WRITE_HEADER_MAX - MRC_TSETH_LEN + pmtu;
+	struct sk_buff *skb = mrc_packet_alloc(len);
+	struct mrc_header hdr = {
+		.opcode = MRC_OP_ENDPOINT_REQ,
+		.pkey = MRC_PKEY_DEFAULT,
+		.dqp = MRC_QPN_ENDPOINT,
+		.endpoint.op = MRC_ENDPOINT_EV_PROBE,
+	};
+
+	mrc_stat_inc(peer->mdev, skb ? MRC_STAT_TX_EV_PROBES : MRC_STAT_TX_NO_MEMORY);
+	if (!skb)
+		return;
+
+	hdr.psn = mrc_probes_start(peer, path);
+	peer->probes.slots[hdr.psn % MRC_PROBE_SLOTS].padded = true;
+	mrc_wire_build(__skb_put_zero(skb, len), &hdr);
+	mrc_peer_queue(peer, skb, path, MRC_CLASS_NO_TRIM);
+}
+
+/* A retired path answers small probes, but its fault may be its MTU. So it returns
+ * only once a probe as long as a write has crossed it. The specification has no such
+ * probe: until the peer has answered one, on any path, it is not required to.
+ */
+static void mrc_probes_mended(struct mrc_peer *peer, const struct mrc_probe *probe)
+{
+	u32 pmtu = peer->probes.pmtu;
+	u16 path = probe->path;
+
+	if (list_empty(&peer->qps))
+		pmtu = min(pmtu, mrc_peer_pmtu(peer));
+
+	if (!pmtu || !peer->probes.takes_padding) {
+		path = mrc_ev_set_pick_flow(&peer->evs, get_random_u32());
+		mrc_ev_set_revive(&peer->evs, probe->path, probe->sent_ns, peer->now);
+	}
+	if (pmtu && path != MRC_EV_NONE)
+		mrc_probes_send_padded(peer, path, pmtu);
 }
 
 /* Takes in the answer to probe @id. Returns its path, or -ENOENT. */
 int mrc_probes_finish(struct mrc_peer *peer, u16 id)
 {
-	struct mrc_probe *probe = &peer->probes.slots[id % MRC_PROBE_SLOTS];
-	u64 sent_ns = probe->sent_ns;
-	u8 plane;
+	struct mrc_probe *slot = &peer->probes.slots[id % MRC_PROBE_SLOTS];
+	struct mrc_probe probe = *slot;
+	u64 rtt_ns = peer->now - probe.sent_ns;
 
-	if (!sent_ns || probe->id != id)
+	if (!probe.sent_ns || probe.id != id)
 		return -ENOENT;
 
-	probe->sent_ns = 0;
-	plane = peer->evs.evs[probe->path].plane;
-	mrc_nscc_observe_rtt(&peer->cc, mrc_peer_full_rtt_ns(peer, plane, 0, peer->now - sent_ns));
-	mrc_ev_set_answered(&peer->evs, probe->path, sent_ns, peer->now);
-	return probe->path;
+	slot->sent_ns = 0;
+	if (probe.padded) {
+		peer->probes.takes_padding = true;
+		mrc_ev_set_revive(&peer->evs, probe.path, probe.sent_ns, peer->now);
+		return probe.path;
+	}
+
+	rtt_ns = mrc_peer_full_rtt_ns(peer, peer->evs.evs[probe.path].plane, 0, rtt_ns);
+	mrc_nscc_observe_rtt(&peer->cc, rtt_ns);
+	if (mrc_ev_set_answered(&peer->evs, probe.path, probe.sent_ns, peer->now))
+		mrc_probes_mended(peer, &probe);
+	return probe.path;
 }
 
 static void mrc_probes_request(struct mrc_peer *peer, u16 path, u16 id, u8 op, u32 port_mask)
@@ -142,10 +206,30 @@ static void mrc_probes_port_status(struct mrc_peer *peer, u32 port_mask)
 	}
 }
 
+/* An update can retire planes and set off hundreds of probes, and all that it takes
+ * to forge one is the peer's address.
+ */
+static bool mrc_probes_may_heed(struct mrc_dev *mdev, const struct in6_addr *remote)
+{
+	struct mrc_peer *peer = mrc_host_first_peer(mdev, remote);
+	bool allowed;
+	u64 due_ns;
+
+	if (!peer)
+		return true;
+
+	mrc_peer_lock(peer);
+	due_ns = max(peer->probes.status_ns, peer->now) + MRC_STATUS_COST_NS;
+	allowed = due_ns - peer->now <= MRC_STATUS_BURST * MRC_STATUS_COST_NS;
+	if (allowed)
+		peer->probes.status_ns = due_ns;
+	mrc_peer_unlock_quietly(peer);
+	return allowed;
+}
+
 static void mrc_probes_answer(struct mrc_dev *mdev, const struct mrc_header *request,
 			      const struct mrc_rx *rx)
 {
-	struct mrc_dest dest = { .local = rx->local, .remote = rx->remote };
 	bool status = request->endpoint.op == MRC_ENDPOINT_PORT_STATUS;
 	struct mrc_header hdr = {
 		.opcode = MRC_OP_ENDPOINT_RESP,
@@ -177,7 +261,7 @@ static void mrc_probes_answer(struct mrc_dev *mdev, const struct mrc_header *req
 	}
 
 	if (!answered)
-		mrc_reply_stateless(mdev, mrc_control_packet(&hdr), &dest, rx->plane, hdr.psn);
+		mrc_packet_reply(mdev, mrc_control_packet(&hdr), rx, rx->plane, hdr.psn);
 }
 
 static bool mrc_probes_answered(struct mrc_dev *mdev, u16 id, const struct mrc_rx *rx)
@@ -194,17 +278,23 @@ static bool mrc_probes_answered(struct mrc_dev *mdev, u16 id, const struct mrc_r
 	return known;
 }
 
-/* Handles a packet for queue pair 2. Returns false if it meant nothing. */
-bool mrc_probes_receive(struct mrc_dev *mdev, const struct mrc_header *hdr,
+/* Handles a packet for queue pair 2. Consumes @skb. */
+void mrc_probes_receive(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_header *hdr,
 			const struct mrc_rx *rx)
 {
+	bool status = hdr->endpoint.op == MRC_ENDPOINT_PORT_STATUS;
+
 	if (hdr->endpoint.op > MRC_ENDPOINT_EV_PROBE)
-		return false;
+		return mrc_packet_drop(mdev, skb, MRC_DROP_BAD_HEADER);
 
 	if (hdr->opcode == MRC_OP_ENDPOINT_REQ) {
+		if (status && !mrc_probes_may_heed(mdev, &rx->remote))
+			return mrc_packet_drop(mdev, skb, MRC_DROP_RATE_LIMITED);
 		mrc_probes_answer(mdev, hdr, rx);
-		return true;
+	} else {
+		if (!status && !mrc_probes_answered(mdev, hdr->psn, rx))
+			return mrc_packet_drop(mdev, skb, MRC_DROP_STALE_FEEDBACK);
+		mrc_stat_inc(mdev, MRC_STAT_RX_PROBE_ANSWERS);
 	}
-	return hdr->endpoint.op == MRC_ENDPOINT_PORT_STATUS ||
-	       mrc_probes_answered(mdev, hdr->psn, rx);
+	consume_skb(skb);
 }

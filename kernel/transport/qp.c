@@ -98,6 +98,7 @@ void mrc_qp_establish(struct mrc_qp *qp, void *requester_memory)
 		mrc_claim_agree(qp);
 	mrc_requester_start(qp, requester_memory);
 	mrc_responder_start(qp);
+	mrc_probes_count_qp(&qp->peer->probes, qp, 1);
 	mrc_qp_set_state(qp, MRC_QP_READY);
 
 	/* Publishes both halves to the receive path. */
@@ -278,6 +279,8 @@ void mrc_qp_fail_at(struct mrc_qp *qp, int error, u8 close_reason, const u32 *cu
 		mrc_connect_close(qp);
 
 	mrc_requester_stop(qp, error, culprit);
+	if (qp->state == MRC_QP_READY)
+		mrc_probes_count_qp(&peer->probes, qp, -1);
 	list_del_init(&qp->peer_node);
 	mrc_claim_drop(qp);
 	mrc_qp_set_state(qp, MRC_QP_FAILED);

@@ -266,7 +266,6 @@ static void mrc_responder_commit(struct mrc_trigger *t)
 	if (resp->sack_owed || resp->progress_owed)
 		tasklet_schedule(&resp->batch_end);
 
-	mrc_stat_inc(t->mdev, MRC_STAT_RX_WRITES);
 	mrc_stat_add(t->mdev, MRC_STAT_RX_WRITE_BYTES, hdr->write.len);
 	if (t->rx->congested)
 		mrc_stat_inc(t->mdev, MRC_STAT_RX_CONGESTED);
@@ -312,6 +311,9 @@ static void mrc_responder_place(struct mrc_trigger *t, struct sk_buff *skb)
 		result = -EPROTO;
 	else if (hdr->write.len)
 		result = qp->ops->place(qp, &hdr->write, skb);
+
+	if (result >= 0)
+		mrc_stat_inc(t->mdev, MRC_STAT_RX_WRITES);
 
 	if (result == -ENOBUFS)
 		mrc_packet_drop(t->mdev, skb, MRC_DROP_NO_BUFFER);
@@ -373,6 +375,8 @@ static enum mrc_verdict mrc_responder_admit(struct mrc_trigger *t)
 		return MRC_VERDICT_PLACE;
 	} else if (arrival == MRC_ARRIVAL_DUPLICATE && !t->rx->trim) {
 		mrc_responder_duplicate(t);
+	} else {
+		mrc_stat_inc(t->mdev, MRC_STAT_RX_DUPLICATES);
 	}
 	return MRC_VERDICT_DONE;
 }

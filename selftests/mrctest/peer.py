@@ -37,19 +37,25 @@ class Peer:
     qpn = 0x0A0B0C
     first_psn = 0xFFFFFE
 
-    def __init__(self, lab, features=0, peer_mpr=32, peer_max_wimm=32, size=8 * PMTU, **options):
-        self.lab, self.mpr, self.max_wimm = lab, peer_mpr, peer_max_wimm
-        self.address, self.target = lab.h1.new_address(), lab.h0.new_address()
-        self.ignored = set()  # the EVs whose probes get no answer
-        self.dead_plane = None
-        self._probes = 0
-        self._tap = packet_socket(lab.h1, ETH_P_ALL)
-        self._tap.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 32 << 20)
+    def __init__(self, lab, features=0, peer_mpr=32, peer_max_wimm=32, size=8 * PMTU,
+                 addresses=None, **options):
+        self.attach(lab, addresses)
+        self.mpr, self.max_wimm = peer_mpr, peer_max_wimm
         self.qp = QueuePair(Socket(lab.h0, socket.SOCK_RDM, **options))
         self.memory = memory_of(bytes(size))
         self.key = self.qp.domain.register(self.memory)
         self.target_qpn = self.qp.connect_explicit(self.target, self.first_psn, self, PMTU,
                                                    features)
+
+    def attach(self, lab, addresses=None):
+        self.lab = lab
+        self.address, self.target = addresses or (lab.h1.new_address(), lab.h0.new_address())
+        self.ignored = set()  # the EVs whose probes get no answer
+        self.dead_plane = None
+        self.longest_probe = 1 << 16
+        self._probes = 0
+        self._tap = packet_socket(lab.h1, ETH_P_ALL)
+        self._tap.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 32 << 20)
 
     def psn(self, number):
         return self.first_psn + number & wire.PSN_MASK
@@ -86,7 +92,8 @@ class Peer:
                 continue
             assert packet.intact, packet
             if (packet.opcode == wire.ENDPOINT_REQUEST and packet.ev not in self.ignored
-                    and packet.plane != self.dead_plane):
+                    and packet.plane != self.dead_plane
+                    and packet.true_udp_length <= self.longest_probe):
                 self.send(wire.ENDPOINT_RESPONSE, packet.plane, dqp=wire.ENDPOINT_QPN,
                           psn=packet.psn, op=packet.op, timestamp=packet.timestamp)
             yield packet
@@ -103,7 +110,8 @@ class Peer:
     def state(self):
         """The responder's SACK for a reliability probe, which follows all that went before."""
         self._probes += 1
-        self.send(wire.PROBE, probe_id=self._probes, spdcid=self.qpn, dpdcid=self.target_qpn)
+        self.send(wire.PROBE, probe_id=self._probes, spdcid=self.qpn, dpdcid=self.target_qpn,
+                  dscp=wire.DSCP_NO_TRIM)
         return self.expect(wire.SACK, pr=1, ack_offset=self._probes)
 
     def deliver(self, *datagrams):

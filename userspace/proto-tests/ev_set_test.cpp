@@ -47,7 +47,8 @@ struct Paths : mrc_ev_set {
 		if (!broken(ev))
 			events.emplace(now + test::rtt, [this, ev, probe, sent = now] {
 				if (probe) {
-					mrc_ev_set_answered(this, ev, sent, now);
+					if (mrc_ev_set_answered(this, ev, sent, now))
+						mrc_ev_set_revive(this, ev, sent, now);
 					return;
 				}
 				mrc_ev_set_measure(this, evs[ev].plane, now - sent, mtu, now);
