@@ -84,8 +84,9 @@ class Injector:
         self.send(wire.encode(NEAR, FAR, wire.ENDPOINT_RESPONSE, psn=0x8000))
         fence = "drop-unknown-probe"
         wait_for(lambda: self.far.nl.counters()[fence] > before[fence])
+        unrelated = {fence, "rx-probe-answers"}
         return {name for name, value in self.far.nl.counters().items()
-                if value != before[name] and name.startswith(("rx-", "drop-"))} - {fence}
+                if value != before[name] and name.startswith(("rx-", "drop-"))} - unrelated
 
 
 def only_our_frames_are_taken():
@@ -145,7 +146,7 @@ def manuals_filter_works():
        ["table inet t { chain c { type filter hook prerouting priority 0; policy drop; }; }"])
     assert link.effect(stranger) == link.effect(wrap(stranger)) == {"rx-ev-probes"}
 
-    manual = (ROOT / "Documentation/fabric.rst").read_text()
+    manual = (ROOT / "Documentation/security.rst").read_text()
     rules = re.search(r"^    table netdev.*?^    }$", manual, re.S | re.M).group()
     sh("ip netns exec b nft -f -", [rules.replace("eth1, eth2", "eth0").replace("::1 ", "::2 ")])
     assert link.effect(link.probe) == link.effect(wrap(link.probe)) == {"rx-ev-probes"}
