@@ -66,6 +66,22 @@ qemu_machine() {
 		cryptomgr.notests -- $run")
 }
 
+# Two cables of each model. A cable is a hub with a NIC at each end, and leads nowhere else.
+add_nics() {
+	local model number=0 cable end id
+
+	for model in virtio-net-pci e1000e; do
+		number=$((number + 1))
+		for cable in 0 1; do
+			for end in 0 1; do
+				id=nic$number$cable$end
+				MACHINE+=(-netdev "hubport,id=$id,hubid=$number$cable" -device
+					"$model,netdev=$id,mac=02:00:00:00:0$number:$cable$end,romfile=")
+			done
+		done
+	done
+}
+
 timed_machine() {
 	# shellcheck disable=SC2206,SC2034 # The arguments are separate words, for the caller.
 	MACHINE=("$1/image" "mem=$3" time-travel=inf-cpu "uml_dir=$2" $KERNEL_ARGUMENTS

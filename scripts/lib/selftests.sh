@@ -28,14 +28,16 @@ all_selftests() {
 
 # run_guest FLAVOUR LOG SCRIPT...
 run_guest() {
-	local flavour=$1 log=$LOGS/$2.log start=$SECONDS limit memory=4G verdict=pass
+	local flavour=$1 log=$LOGS/$2.log start=$SECONDS limit memory=4G verdict=pass nics=()
 
 	limit=$(sed -n 's/^timeout=//p' "$ROOT/selftests/settings")
 	[[ $flavour == timed ]] || limit=$((limit * 3))
 	[[ -z ${MRC_LONG:-} ]] || limit=$((limit * 6))
 	[[ $flavour != debug ]] || memory=1G
-	MRC_BUILD='' "$ROOT/scripts/vm" --kernel "$flavour" --memory $memory --timeout "$limit" -- \
-		"$ROOT/scripts/guest/selftests" "${@:3}" </dev/null >"$log" 2>&1 || verdict=fail
+	! grep -q '^# needs: nics' "${@:3}" || nics=(--nics)
+	MRC_BUILD='' "$ROOT/scripts/vm" --kernel "$flavour" --memory $memory --timeout "$limit" \
+		"${nics[@]}" -- "$ROOT/scripts/guest/selftests" "${@:3}" </dev/null >"$log" 2>&1 ||
+		verdict=fail
 	{
 		awk -v guest="$flavour" -f "$ROOT/scripts/lib/tap.awk" "$log"
 		echo "$verdict $2: the guest boots, unloads the modules and never warns"
