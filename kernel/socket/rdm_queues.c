@@ -12,8 +12,10 @@
 #include "transport/cq.h"
 #include "transport/memlock.h"
 
-#define MRC_RDM_RUN_WRITES	4	/* in flight, before more wait for the next SACK */
-#define MRC_RDM_RUN_BYTES	1024	/* in each of those that do */
+/* With this many writes in flight, unhurried ones wait for the next SACK and leave
+ * together. Sending each by itself costs more than the rest of a round trip does.
+ */
+#define MRC_RDM_RUN_WRITES	4
 
 /**
  * struct mrc_rdm_queues - the rings of a queue pair
@@ -121,14 +123,6 @@ static void mrc_rdm_cancel(struct mrc_rdm_queues *queues)
 	mrc_rdm_wake(queues);
 }
 
-/* Deep in a run of small writes that nobody waits for, sending each by itself
- * costs more time than the rest of a round trip does.
- */
-static bool mrc_rdm_send_can_wait(const struct mrc_rdm_send *send)
-{
-	return !send->signaled && !send->msg.has_imm && send->msg.len <= MRC_RDM_RUN_BYTES;
-}
-
 int mrc_rdm_doorbell(struct mrc_rdm *rdm)
 {
 	enum mrc_qp_state state = mrc_qp_state(&rdm->qp);
@@ -145,7 +139,7 @@ int mrc_rdm_doorbell(struct mrc_rdm *rdm)
 
 		mrc_rdm_send_load(send, mrc_rdm_sqe_at(queues, next), queues->max_sge,
 				  queues->domain, &rdm->msk.sk.sk_frag);
-		wait &= mrc_rdm_send_can_wait(send);
+		wait &= send->msg.unhurried;
 	}
 
 	spin_lock_bh(&queues->lock);

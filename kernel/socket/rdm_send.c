@@ -6,6 +6,8 @@
 #include "socket/rdm_send.h"
 #include "transport/mr.h"
 
+#define MRC_RDM_SMALL	1024
+
 /* A packet spans two pages at most of each gather entry. */
 static_assert(MRC_PMTU_MAX <= PAGE_SIZE && 2 * MRC_RDM_MAX_SGE < MAX_SKB_FRAGS);
 static_assert(MRC_RDM_MAX_MESSAGE <= MRC_MSG_MAX);
@@ -73,7 +75,6 @@ void mrc_rdm_send_load(struct mrc_rdm_send *send, const struct mrc_sqe *entry, u
 	send->id = sqe.id;
 	send->page = NULL;
 	send->signaled = sqe.flags & MRC_SEND_SIGNALED;
-	send->msg.unhurried = !send->signaled;
 	send->msg.va = sqe.remote_addr;
 	send->msg.rkey = sqe.remote_key;
 	send->msg.has_imm = sqe.op == MRC_RDM_WRITE_IMM;
@@ -87,6 +88,9 @@ void mrc_rdm_send_load(struct mrc_rdm_send *send, const struct mrc_sqe *entry, u
 	/* A bad write fails the queue pair when its data is asked for. */
 	if (send->error)
 		send->msg.len = 1;
+
+	send->msg.unhurried = !send->signaled && !send->msg.has_imm &&
+			      send->msg.len <= MRC_RDM_SMALL;
 }
 
 int mrc_rdm_send_attach(const struct mrc_rdm_send *send, struct mrc_domain *domain, u32 offset,

@@ -89,7 +89,7 @@ struct mrc_qp_end {
  * @len: its length, up to %MRC_MSG_MAX
  * @imm: its Immediate, in host order
  * @has_imm: it is a Write-with-Immediate
- * @unhurried: nobody waits for its completion
+ * @unhurried: it is small, and neither end waits for its completion
  */
 struct mrc_msg {
 	u64 va;
