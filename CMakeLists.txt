@@ -85,6 +85,8 @@ foreach(list IN LISTS lists selftests)
 	cmake_path(GET list PARENT_PATH folder)
 	add_subdirectory(${folder})
 endforeach()
+add_subdirectory(Documentation)
+add_subdirectory(scripts/packaging)
 
 add_custom_target(programs)
 mrc_collect_programs(${PROJECT_SOURCE_DIR})

@@ -6,7 +6,8 @@ pkg_check_modules(IBVERBS REQUIRED libibverbs)
 add_library(mrc SHARED context.cpp cq.cpp hint.cpp qp.cpp ctl/cc_profile.cpp ctl/device.cpp
 	ctl/ev_profile.cpp ctl/events.cpp ctl/evs.cpp ctl/format.cpp)
 target_include_directories(mrc PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/mrc> ${IBVERBS_INCLUDE_DIRS})
+	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/mrc>
+	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> ${IBVERBS_INCLUDE_DIRS})
 target_link_libraries(mrc PRIVATE mrc-verbs mrc_netlink
 	PUBLIC ${IBVERBS_LIBRARIES})
 target_link_options(mrc PRIVATE
@@ -32,6 +33,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libmrc.pc DESTINATION ${CMAKE_INSTALL_
 	COMPONENT libmrc)
 install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib_mrc.so TYPE LIB COMPONENT libmrc)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mrc COMPONENT libmrc)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/uapi/ TYPE INCLUDE COMPONENT libmrc)
 
 if(BUILD_TESTING)
 	add_test(NAME libmrc_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/installed.sh

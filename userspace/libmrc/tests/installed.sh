@@ -23,6 +23,6 @@ cmake --build "$root/by-cmake"
 "$root/by-cmake/consumer"
 
 # It exports what its headers declare, each with a version, and nothing else.
-declared=$(find "$root" -name 'mrc*.h' -exec grep -ohP '\bmrc_[a-z_]+(?=\((?![0-9]))' {} +)
+declared=$(find "$root" -path '*/include/mrc/*.h' -exec grep -ohP '\bmrc_[a-z_]+(?=\((?![0-9]))' {} +)
 exported=$(nm -Dj --defined-only "$libdir/libmrc.so" | grep -v '^MRC_')
 diff <(sort -u <<<"$declared") <(sed 's/@@MRC_.*//; t; s/$/ has no version/' <<<"$exported" | sort)
