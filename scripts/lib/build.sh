@@ -40,16 +40,21 @@ link_headers() {
 
 run_kbuild() {
 	local flavour=$1 kernel=$2 folder=$BUILD/kernel/$1 compiler flags=(KCFLAGS=-g0)
+	local make=(make)
 
 	link_headers "$kernel/headers" "$folder.headers"
 	link_module_sources "$folder"
 	compiler=$(sed -n 's/^CONFIG_CC_VERSION_TEXT="\([^ ]*\).*/\1/p' "$kernel/headers/.config")
-	command -v "$compiler" >/dev/null || compiler=gcc
+	case $flavour in
+	latest) make=(with_usr "$kernel/usr" make MO="$folder") ;;
+	arm64) need_packages arm64 ;;
+	*) command -v "$compiler" >/dev/null || compiler=gcc ;;
+	esac
 	if [[ $flavour == debug && -n ${MRC_COVERAGE:-} ]]; then
 		flags=(GCOV_PROFILE=y "KCFLAGS=-g0 -fprofile-update=atomic" CC="$compiler")
 	fi
-	CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1 make -s -j"$JOBS" -C "$folder.headers" M="$folder" \
-		ARCH="$(kernel_arch "$flavour")" CC="ccache $compiler" W=1 "${flags[@]}" \
+	CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1 "${make[@]}" -s -j"$JOBS" -C "$folder.headers" \
+		M="$folder" ARCH="$(kernel_arch "$flavour")" CC="ccache $compiler" W=1 "${flags[@]}" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}" 2>&1 |
 		sed -E "s,[^ ]*(\.\.|/build/kernel)/$flavour/,,g" >&2
 }

@@ -63,6 +63,10 @@ digest() {
 
 # shellcheck source=scripts/lib/setup.sh
 source "$ROOT/scripts/lib/setup.sh"
+# shellcheck source=scripts/lib/archive.sh
+source "$ROOT/scripts/lib/archive.sh"
+# shellcheck source=scripts/lib/ports.sh
+source "$ROOT/scripts/lib/ports.sh"
 # shellcheck source=scripts/lib/kernels.sh
 source "$ROOT/scripts/lib/kernels.sh"
 # shellcheck source=scripts/lib/build.sh

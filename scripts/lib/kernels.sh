@@ -59,7 +59,11 @@ need_kernel_source() {
 }
 
 kernel_arch() {
-	if [[ $1 == timed ]]; then echo um; else echo x86; fi
+	case $1 in
+	timed) echo um ;;
+	arm64) echo arm64 ;;
+	*) echo x86 ;;
+	esac
 }
 
 kernel_options() {
@@ -94,6 +98,8 @@ kernel_folder() {
 	case $1 in
 	stock) cached "$folder" unpack_debian_kernel linux-image-6.12-amd64 ;;
 	6.1) cached "$folder" unpack_debian_kernel linux-image-amd64 ;;
+	latest) cached "$folder" unpack_latest_kernel ;;
+	arm64) cached "$folder" unpack_arm64_headers ;;
 	timed)
 		folder+=-$(kernel_options "$1" | digest)
 		cached "$folder" build_kernel "$1"
@@ -102,7 +108,7 @@ kernel_folder() {
 		folder+=-$({ kernel_options "$1" && grep -v '^#' "$ROOT/scripts/kernels/$1.mk"; } | digest)
 		cached "$folder" build_kernel "$1"
 		;;
-	*) die "there is no kernel '$1'; choose stock, 6.1, debug or timed" ;;
+	*) die "there is no kernel '$1'; choose stock, 6.1, latest, arm64, debug or timed" ;;
 	esac
 	echo "$folder"
 }

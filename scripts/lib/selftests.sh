@@ -54,12 +54,12 @@ start_guest() {
 
 # Every test has to run somewhere, so a header that names no known guest is a failure.
 check_headers() {
-	local script guest='(stock|6\.1|debug|timed)'
+	local script guest='(stock|6\.1|latest|debug|timed)'
 
 	for script; do
 		[[ -x $script ]] || die "$script is not executable"
 		[[ $(MRC_LONG=1 guests_of "$script") =~ ^$guest( $guest)*$ ]] ||
-			die "$script needs a line '# guests:' with some of stock, 6.1, debug and timed"
+			die "$script needs a line '# guests:' with some of stock, 6.1, latest, debug and timed"
 	done
 }
 
