@@ -6,11 +6,11 @@
 
 import errno
 import ipaddress
-import re
 import socket
 
+from mrctest import manual
 from mrctest.flows import FLOWS, KIB, StreamFlow, pattern
-from mrctest.genl import ROOT, refused
+from mrctest.genl import refused
 from mrctest.lab import sh
 from mrctest.libc import inside
 from mrctest.node import Node, back_to_back
@@ -44,12 +44,11 @@ def ordinary_ip():
 
 
 def two_server_guide():
-    guide = (ROOT / "Documentation/two-servers.rst").read_text()
-    commands = re.findall(r"^    ip ((?:link|address) .*)", guide, re.M)
+    guide = manual.commands("two-servers", "Set up")
     near, far = Node("a"), Node("b")
     near.cable(far, {"eth1": "eth1", "eth2": "eth2"})
-    for node, address in (near, "fd00::1"), (far, "fd00::2"):
-        node.ip(*(command.replace("fd00::1", address) for command in commands))
+    for node, host, address in (near, "h0", "fd00::1"), (far, "h1", "fd00::2"):
+        node.ip(*(step.text.removeprefix("ip ") for step in guide if step.host in ("", host)))
         node.address = ipaddress.ip_address(address)
 
     flow = flow_between(near, far)

@@ -40,6 +40,17 @@ kvm_works() {
 	grep -q 'Unable to mount root' "$probe/console"
 }
 
+# qemu_processor KERNEL: set PROCESSOR to QEMU's options, and PROCESSOR_ARGUMENTS to the kernel's.
+qemu_processor() {
+	PROCESSOR=(-accel kvm -cpu host)
+	PROCESSOR_ARGUMENTS="console=ttyS0 $KERNEL_ARGUMENTS"
+	! kvm_works "$1" || return 0
+	# Emulated, carry-less multiplication and the vector and string instructions are slower
+	# than the plain code that the kernel and libc use in their absence.
+	PROCESSOR=(-accel tcg -cpu "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,-pclmulqdq")
+	PROCESSOR_ARGUMENTS+=" mitigations=off no_timer_check tsc=reliable cryptomgr.notests"
+}
+
 qemu_machine() {
 	local kernel=$1 run=$2 initramfs share=security_model=none,multidevs=remap
 
@@ -55,31 +66,8 @@ qemu_machine() {
 		# A busy host can stop a processor for longer than RCU waits by default.
 		KERNEL_ARGUMENTS+=" rcupdate.rcu_expedited=1 rcupdate.rcu_cpu_stall_timeout=120"
 	fi
-	if kvm_works "$kernel"; then
-		MACHINE+=(-accel kvm -cpu host -append "console=ttyS0 $KERNEL_ARGUMENTS -- $run")
-		return
-	fi
-	# Emulated, carry-less multiplication and the vector and string instructions are slower
-	# than the plain code that the kernel and libc use in their absence.
-	MACHINE+=(-accel tcg -cpu "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,-pclmulqdq" -append
-		"console=ttyS0 $KERNEL_ARGUMENTS mitigations=off no_timer_check tsc=reliable
-		cryptomgr.notests -- $run")
-}
-
-# Two cables of each model. A cable is a hub with a NIC at each end, and leads nowhere else.
-add_nics() {
-	local model number=0 cable end id
-
-	for model in virtio-net-pci e1000e; do
-		number=$((number + 1))
-		for cable in 0 1; do
-			for end in 0 1; do
-				id=nic$number$cable$end
-				MACHINE+=(-netdev "hubport,id=$id,hubid=$number$cable" -device
-					"$model,netdev=$id,mac=02:00:00:00:0$number:$cable$end,romfile=")
-			done
-		done
-	done
+	qemu_processor "$kernel"
+	MACHINE+=("${PROCESSOR[@]}" -append "$PROCESSOR_ARGUMENTS -- $run")
 }
 
 timed_machine() {

@@ -70,12 +70,16 @@ def raises(*numbers):
         raise AssertionError(f"expected: {os.strerror(numbers[0])}")
 
 
-def run(main):
+def report(main):
     print("TAP version 13", flush=True)
-    if os.geteuid() != 0 or not os.path.isdir("/sys/module/mrc"):
-        print("1..0 # SKIP needs root and the mrc module; scripts/vm gives both")
-        sys.exit(KSFT_SKIP)
     with scope():
         main()
     print(f"1..{len(_results)}")
     sys.exit(0 if all(_results) else 1)
+
+
+def run(main):
+    if os.geteuid() != 0 or not os.path.isdir("/sys/module/mrc"):
+        print("TAP version 13\n1..0 # SKIP needs root and the mrc module; scripts/vm gives both")
+        sys.exit(KSFT_SKIP)
+    report(main)
