@@ -33,6 +33,15 @@ def filling_the_last_hole_draws_a_sack(lab):
     peer.expect(wire.SACK, cack=peer.psn(1))
 
 
+def sacks_take_turns_on_the_planes(lab):
+    peer, planes = Peer(lab), set()
+    for number in range(0, 12, 2):
+        peer.inject(peer.write(number, 0, b"data", ar=0), 0)
+        peer.inject(peer.write(number + 1, 0, b"data"), 1)
+        planes.add(peer.expect(wire.SACK, cack=peer.psn(number + 1)).plane)
+    assert planes == {0, 1}
+
+
 def congestion_mark_is_echoed(lab):
     peer = Peer(lab)
     peer.inject(peer.write(0, 0, b"data", ev=EV, ar=0, ecn=wire.CE))
@@ -81,6 +90,7 @@ def main():
     lab = ScriptedLab()
     check("a SACK reports what has arrived, and echoes its trigger", sack_reports_the_holes, lab)
     check("filling the last hole draws a SACK", filling_the_last_hole_draws_a_sack, lab)
+    check("SACKs take turns on the planes, whichever asks", sacks_take_turns_on_the_planes, lab)
     check("a congestion mark is echoed at once", congestion_mark_is_echoed, lab)
     check("a trimmed packet is NACKed, not placed", trimmed_packet_is_nacked, lab,
           wire.DSCP_TRIMMED, wire.TRIMMED)

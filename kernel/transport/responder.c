@@ -115,6 +115,7 @@ static void mrc_responder_owe_plain_sack(struct mrc_trigger *t)
 	sack->timestamp = mrc_responder_timestamp(&t->echo);
 	mrc_recv_window_report(&resp->win, sack);
 	resp->sack_owed = false;
+	resp->planes = 0;
 
 	if (qp->local.caps & qp->remote.caps & MRC_CAP_DYNAMIC_MPR)
 		sack->mpr = clamp_t(u8, READ_ONCE(qp->local.mpr), 1, resp->mpr);
@@ -251,6 +252,7 @@ static void mrc_responder_commit(struct mrc_trigger *t)
 	need = mrc_recv_window_commit(&resp->win, t->echo.psn, hdr,
 				      mrc_wire_nominal_size(t->rx->len));
 	resp->bytes += hdr->write.len;
+	resp->planes |= BIT(t->echo.plane);
 	if (resp->win.cack != old_cack)
 		mrc_responder_deliver(t->qp);
 	else
@@ -419,6 +421,17 @@ static void mrc_responder_reply(struct mrc_trigger *t)
 	mrc_peer_unlock(peer);
 }
 
+/* Batches tend to end on the same plane, and its way back could fail. So their SACKs
+ * take turns on the planes that brought them.
+ */
+static u8 mrc_responder_next_plane(struct mrc_responder *resp)
+{
+	u8 later = resp->planes & ~GENMASK(resp->reply_plane, 0);
+
+	resp->reply_plane = __ffs(later ?: resp->planes);
+	return resp->reply_plane;
+}
+
 static void mrc_responder_end_batch(struct tasklet_struct *tasklet)
 {
 	struct mrc_qp *qp = from_tasklet(qp, tasklet, resp.batch_end);
@@ -430,6 +443,7 @@ static void mrc_responder_end_batch(struct tasklet_struct *tasklet)
 	spin_lock(&resp->lock);
 	if (resp->sack_owed) {
 		t.echo = resp->postponed;
+		t.echo.plane = mrc_responder_next_plane(resp);
 		mrc_responder_owe_plain_sack(&t);
 		if (resp->win.ack_owed)
 			mrc_responder_owe_ack(&t);

@@ -23,7 +23,7 @@ struct mrc_held_imm {
  * @psn: the packet's PSN
  * @entropy: its EV
  * @timestamp: its timestamp
- * @plane: the plane that it came in on
+ * @plane: the plane for the answer
  */
 struct mrc_echo {
 	u64 waiting_ns;
@@ -53,7 +53,9 @@ struct mrc_echo {
  * @bytes: payload placed
  * @batch_end: runs once the packets that were waiting have been received
  * @postponed: with @sack_owed, the latest packet whose SACK is left to that
- * @sack_owed: no SACK has been sent since that packet
+ * @planes: the planes on which packets came since the last SACK
+ * @reply_plane: the plane of the last postponed SACK
+ * @sack_owed: no SACK has been sent since @postponed came
  * @progress_owed: the cumulative ACK moved, and the face is yet to be told
  */
 struct mrc_responder {
@@ -75,6 +77,8 @@ struct mrc_responder {
 	u64 bytes;
 	struct tasklet_struct batch_end;
 	struct mrc_echo postponed;
+	u8 planes;
+	u8 reply_plane;
 	bool sack_owed;
 	bool progress_owed;
 };
