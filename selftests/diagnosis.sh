@@ -61,7 +61,7 @@ names_faults() {
 		"$(jq -r '.faults[].suspects | join(" or ")' <<<"$report" | sort)" \
 		"$(printf '%s\n' "${expected[@]}" | sort)"
 	expect_json "$report" 'all(.faults[]; .denied and .ambiguous == (.suspects | length > 1))'
-	took=$((asked - $(jq '[.faults[].age_ms] | min' <<<"$report")))
+	took=$((asked - $(jq '[.faults[].age_ns] | min / 1e6 | ceil' <<<"$report")))
 	note "${faults[*]} named after $took ms of virtual time"
 
 	mrc-lab restore all

@@ -139,7 +139,7 @@ denied_path_carries_no_data() {
 	lab_fail link p0leaf0 p0spine1
 	eventually health_is h0 '.faults != []'
 	mrc-lab restore all
-	eventually health_is h0 '.faults[0].held_ms > 0'
+	eventually health_is h0 '.faults[0].held_ns > 0'
 
 	start_traffic "$(scaled 1300)"
 	expect "data on the denied link" "$(captured p0leaf0 spine1 'greater 1000')" -eq 0
@@ -226,6 +226,7 @@ every_key_reaches_the_kernel() {
 		name = "mrc1"
 		address = ["fd02::1/64", "10.9.0.1/24"]
 		udp_port = 5000
+		pkey = 0x8005
 		dscp = { data = 1, retx = 2, no_trim = 3, control = 4, trimmed = 5, trimmed_last_hop = 6 }
 		planes = [{ interface = "three", gateway = "10.8.0.1", rate = "2.5gbit" }]
 		routes = [{ prefix = "10.9.0.0/24", ev_profile = 1, cc_profile = 1 }]
@@ -240,7 +241,7 @@ every_key_reaches_the_kernel() {
 		cc_profile = { id = 1, target_delay = "9us", max_cwnd = "1m", gamma = 0.5, qa_gate = 2 }
 	EOF
 	on h0 mrcd --reload
-	expect_json "$(on h0 ip -j mrc dev show mrc1)" '.[0].port == 5000'
+	expect_json "$(on h0 ip -j mrc dev show mrc1)" '.[0] | .port == 5000 and .pkey == 32773'
 	expect_json "$(on h0 ip -j mrc plane show dev mrc1)" '.[0].rate_mbps == 2500'
 	expect_json "$(on h0 ip -j mrc profile show dev mrc1)" \
 		'.[1].evs == 16 and .[3].fields[0].count == 4 and .[4].block_len == 48'

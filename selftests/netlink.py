@@ -94,7 +94,7 @@ def objects_read_back():
     for kind, key, values in (
             ("dev", {}, {"udp_port": 4791, "dscp_data": 1, "dscp_retx": 2, "dscp_no_trim": 3,
                          "dscp_control": 4, "dscp_trimmed": 5, "dscp_trimmed_last_hop": 6,
-                         "locator": "5f00::", "locator_len": 32}),
+                         "locator": "5f00::", "locator_len": 32, "pkey": 0x8001}),
             ("plane", {"index": 1}, {"gateway": "192.0.2.1", "rate_mbps": 25000, "enabled": 0}),
             ("cc-profile", {"id": 0xFFFFFFFF}, {
                 "owner": "x" * 15, "base_rtt_ns": 1, "target_delay_ns": 2, "qa_threshold_ns": 3,
@@ -119,6 +119,7 @@ def bad_requests_are_refused():
             ("names no device", "dev-get", {"ifindex": None}),
             ("no mrc device", "dev-get", {"ifindex": 1}),
             ("out of range", "dev-set", {"dscp_data": 64}),
+            ("out of range", "dev-set", {"pkey": 0x7FFF}),
             ("marks trimmed packets", "dev-set", {"dscp_data": 49}),
             ("go together", "dev-set", {"locator": "5f00::"}),
             ("no such plane", "plane-del", {"index": 5}),
@@ -154,7 +155,8 @@ def bad_requests_are_refused():
         before = nl.dump("route-get"), nl.dump("ev-profile-get"), nl.do("dev-get")
         refused(why, nl.do, command, **values)
         assert before == (nl.dump("route-get"), nl.dump("ev-profile-get"), nl.do("dev-get"))
-    refused("no path", nl.dump, "path-resolve", peer=PEER, ev_profile=9)
+    refused("no such EV profile", nl.dump, "path-resolve", peer=PEER, ev_profile=9)
+    refused("no path", nl.dump, "path-resolve", peer="10.0.0.2", ev_profile=2)
 
 
 def only_administrators_change_things():

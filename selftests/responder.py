@@ -7,7 +7,7 @@
 from mrctest import wire
 from mrctest.peer import Peer, ScriptedLab
 from mrctest.sockets import DYNAMIC_MPR, SERVICE_TIME, TRIM_NACK
-from mrctest.tap import check, run
+from mrctest.tap import check, defer, run
 
 EV = 0x0011C001
 
@@ -86,6 +86,17 @@ def endpoint_requests_are_answered(lab):
         assert (answer.dqp, answer.dscp) == (wire.ENDPOINT_QPN, wire.DSCP_CONTROL), answer
 
 
+def only_our_partition_is_heard(lab):
+    lab.h0.mrc("dev set mrc0 pkey 0x8005")
+    defer(lab.h0.mrc, "dev set mrc0 pkey 0xffff")
+    peer, moved = Peer(lab), lab.h0.count()
+    assert peer.deliver(peer.write(0, 0, b"data"), peer.write(0, 0, b"data", pkey=0x8004)) == -1
+    assert moved()["drop-bad-pkey"] == 2, moved()
+    assert peer.deliver(peer.write(0, 0, b"full", pkey=0x8005)) == 0
+    assert peer.deliver(peer.write(1, 0, b"limited", pkey=0x0005)) == 1
+    assert peer.state().pkey == 0x8005
+
+
 def main():
     lab = ScriptedLab()
     check("a SACK reports what has arrived, and echoes its trigger", sack_reports_the_holes, lab)
@@ -99,6 +110,7 @@ def main():
     check("SACKs carry the window only with Dynamic MPR", window_is_announced_only_if_agreed, lab)
     check("timestamps are echoed, with and without service time", timestamps_are_echoed, lab)
     check("EV probes and port status updates are answered", endpoint_requests_are_answered, lab)
+    check("writes need the device's partition key", only_our_partition_is_heard, lab)
 
 
 run(main)

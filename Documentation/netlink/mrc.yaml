@@ -134,6 +134,11 @@ attribute-sets:
       - name: seg6
         type: flag
         doc: The seg6 encapsulation is available.
+      - name: pkey
+        type: u16
+        display-hint: hex
+        checks: {min: 32769}
+        doc: The partition key, of a full member. By default 0xffff.
 
   - name: plane
     doc: An interface that carries a device's packets.
@@ -672,7 +677,7 @@ operations:
           attributes: &dev [
             ifindex, ifname, udp-port, dscp-data, dscp-retx, dscp-no-trim, dscp-control,
             dscp-trimmed, dscp-trimmed-last-hop, locator, locator-len, address, planes,
-            usable-planes, seg6
+            usable-planes, seg6, pkey
           ]
       dump:
         request:
@@ -687,7 +692,7 @@ operations:
         request:
           attributes: [
             ifindex, udp-port, dscp-data, dscp-retx, dscp-no-trim, dscp-control,
-            dscp-trimmed, dscp-trimmed-last-hop, locator, locator-len
+            dscp-trimmed, dscp-trimmed-last-hop, locator, locator-len, pkey
           ]
     - name: dev-ntf
       doc: A device's settings changed.

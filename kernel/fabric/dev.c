@@ -24,6 +24,7 @@
 
 static const struct mrc_settings mrc_default_settings = {
 	.udp_port = htons(MRC_UDP_PORT),
+	.pkey = MRC_PKEY_DEFAULT,
 	.dscp = {
 		[MRC_CLASS_DATA] = 10,
 		[MRC_CLASS_RETX] = 12,
@@ -49,6 +50,12 @@ struct net_device *mrc_dev_netdev(const struct mrc_dev *mdev)
 void *mrc_dev_transport(const struct mrc_dev *mdev)
 {
 	return mdev->transport;
+}
+
+/* A full member talks to full and limited members alike. */
+bool mrc_dev_in_partition(const struct mrc_dev *mdev, u16 pkey)
+{
+	return (pkey | MRC_PKEY_FULL) == rcu_dereference(mdev->settings)->pkey;
 }
 
 int mrc_dev_set(struct mrc_dev *mdev, const struct mrc_settings *settings,

@@ -33,6 +33,7 @@ enum mrc_profile_kind {
  * @rcu: for freeing
  * @locator: the outer destinations that are accepted
  * @udp_port: the destination port, both ways
+ * @pkey: the partition key, of a full member
  * @locator_len: the length of @locator
  * @dscp: the DSCP of each &enum mrc_class
  * @dscp_trimmed: marks a packet that the fabric trimmed
@@ -42,6 +43,7 @@ struct mrc_settings {
 	struct rcu_head rcu;
 	struct in6_addr locator;
 	__be16 udp_port;
+	u16 pkey;
 	u8 locator_len;
 	u8 dscp[MRC_CLASS_COUNT];
 	u8 dscp_trimmed;

@@ -169,6 +169,9 @@ struct mrc_dev *mrc_dev_from_netdev(const struct net_device *dev);
 struct net_device *mrc_dev_netdev(const struct mrc_dev *mdev);
 void *mrc_dev_transport(const struct mrc_dev *mdev);
 
+/* Whether a packet with this partition key belongs to the device's partition. */
+bool mrc_dev_in_partition(const struct mrc_dev *mdev, u16 pkey);
+
 /* A bit for each plane that is enabled, not denied, and has carrier at this moment. */
 u8 mrc_dev_planes(const struct mrc_dev *mdev);
 
@@ -182,7 +185,8 @@ struct mrc_dev *mrc_dev_by_address(struct net *net, const struct in6_addr *local
 struct mrc_dev *mrc_dev_route(struct net *net, int ifindex, struct mrc_dest *dest);
 
 /* Sleeps; needs no lock, only that @mdev stays. The same configuration gives
- * the same paths in the same order. Fails with -ENETUNREACH or -ENOMEM.
+ * the same paths in the same order. Fails with -ENOENT if @dest names a profile
+ * that does not exist, -ENETUNREACH if there is no path, or -ENOMEM.
  */
 struct mrc_path_set *mrc_path_set_build(struct mrc_dev *mdev, const struct mrc_dest *dest);
 
@@ -199,9 +203,10 @@ bool mrc_path_find(struct mrc_dev *mdev, const struct in6_addr *remote, u8 plane
 /* An skb with headroom for the lower headers and room to put @len bytes. */
 struct sk_buff *mrc_packet_alloc(unsigned int len);
 
-/* Adds the pad, the iCRC and the lower headers to a packet that starts at its
- * BTH and leaves one fragment free, and sends it. Consumes @skb. Bottom halves
- * are off. Never calls back into the transport, even for a local peer.
+/* Adds the partition key, the pad, the iCRC and the lower headers to a packet
+ * that starts at its BTH and leaves one fragment free, and sends it. Consumes
+ * @skb. Bottom halves are off. Never calls back into the transport, even for a
+ * local peer.
  */
 int mrc_packet_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx);
 

@@ -293,8 +293,8 @@ static void mrc_path_set_loopback(struct mrc_path_set *set)
 	set->paths[set->count++] = mrc_loopback_path;
 }
 
-static bool mrc_path_set_fill(struct mrc_path_set *set, struct mrc_dev *mdev,
-			      const struct mrc_dest *dest)
+static int mrc_path_set_fill(struct mrc_path_set *set, struct mrc_dev *mdev,
+			     const struct mrc_dest *dest)
 {
 	const struct mrc_route *route = mrc_path_route(mdev, &dest->remote);
 	const struct mrc_cc_profile *cc;
@@ -302,16 +302,16 @@ static bool mrc_path_set_fill(struct mrc_path_set *set, struct mrc_dev *mdev,
 	u8 i, planes = 0;
 
 	cc = mrc_cc_profile_get(mdev, dest->cc_profile ?: route->profiles[MRC_PROFILE_CC]);
-	if (!cc)
-		return false;
+	if (!cc || !mrc_ev_profile_get(mdev, dest->ev_profile))
+		return -ENOENT;
 	set->cc = cc->nscc;
 
 	if (mrc_address_is_local(mdev, &dest->remote)) {
 		mrc_path_set_loopback(set);
-		return true;
+		return 0;
 	}
 	if (!mrc_walk_init(&walk, mdev, &dest->remote, dest->ev_profile))
-		return false;
+		return -ENETUNREACH;
 
 	for (i = 0; i < MRC_MAX_PLANES; i++) {
 		if (mrc_path_set_add_plane(set, &walk, i))
@@ -320,24 +320,26 @@ static bool mrc_path_set_fill(struct mrc_path_set *set, struct mrc_dev *mdev,
 	set->mtu = mrc_path_set_mtu(set, &walk, planes);
 	set->active = walk.active;
 	set->min_active = walk.profile->min_active;
-	return set->count;
+	return set->count ? 0 : -ENETUNREACH;
 }
 
 struct mrc_path_set *mrc_path_set_build(struct mrc_dev *mdev, const struct mrc_dest *dest)
 {
-	struct mrc_path_set *draft, *set = ERR_PTR(-ENETUNREACH);
+	struct mrc_path_set *draft, *set;
 	size_t size;
-	bool found;
+	int err;
 
 	draft = kvzalloc(struct_size(draft, paths, MRC_MAX_PATHS), GFP_KERNEL);
 	if (!draft)
 		return ERR_PTR(-ENOMEM);
 
 	rcu_read_lock();
-	found = mrc_path_set_fill(draft, mdev, dest);
+	err = mrc_path_set_fill(draft, mdev, dest);
 	rcu_read_unlock();
 
-	if (found) {
+	if (err) {
+		set = ERR_PTR(err);
+	} else {
 		size = struct_size(draft, paths, draft->count);
 		set = kvmalloc(size, GFP_KERNEL_ACCOUNT);
 		if (set)

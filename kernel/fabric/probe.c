@@ -15,7 +15,6 @@
 #define MRC_PROBE_COST_NS	(NSEC_PER_SEC / MRC_PROBE_RATE_MAX)
 #define MRC_PROBE_BURST_NS	(MRC_PROBES_MAX * MRC_PROBE_COST_NS)
 #define MRC_PROBE_IDS		XA_LIMIT(MRC_ENDPOINT_ID_FABRIC, U16_MAX)
-#define MRC_PROBE_PKEY		0xffff
 #define MRC_PROBE_AWAITED	(-EINPROGRESS)
 
 void mrc_prober_init(struct mrc_dev *mdev)
@@ -111,7 +110,6 @@ static struct sk_buff *mrc_probe_build(const struct mrc_probe *probe)
 {
 	const struct mrc_header header = {
 		.opcode = MRC_OP_ENDPOINT_REQ,
-		.pkey = MRC_PROBE_PKEY,
 		.dqp = MRC_QPN_ENDPOINT,
 		.psn = probe->id,
 		.endpoint = { .op = probe->op, .port_mask = probe->port_status },

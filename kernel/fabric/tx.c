@@ -150,6 +150,7 @@ int mrc_tx_ip(struct mrc_dev *mdev, struct sk_buff *skb, const struct in6_addr *
 
 int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx, u8 tclass)
 {
+	const struct mrc_settings *settings = rcu_dereference(mdev->settings);
 	const struct in6_addr *remote = &tx->dest->remote;
 	u8 *icrc = mrc_tx_add_trailer(skb);
 
@@ -157,10 +158,11 @@ int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx
 		mrc_packet_drop(mdev, skb, MRC_DROP_NO_MEMORY);
 		return -ENOBUFS;
 	}
+	mrc_wire_set_pkey(skb->data, settings->pkey);
 	if (tx->path->encap == MRC_ENCAP_LOOPBACK)
 		return mrc_loopback_send(mdev, skb, tx);
 
-	mrc_tx_push_udp(skb, tx, rcu_dereference(mdev->settings)->udp_port);
+	mrc_tx_push_udp(skb, tx, settings->udp_port);
 	if (ipv6_addr_v4mapped(remote))
 		mrc_tx_push_ipv4(skb, tx, tclass);
 	else

@@ -5,16 +5,23 @@
 #include "fabric/encap.h"
 #include "fabric/plane.h"
 #include "netlink/handlers.h"
+#include "proto/wire.h"
 
 #define MRC_NL_ADDRESSES_MAX	64	/* reported; rtnetlink lists them all */
 #define MRC_NL_DEV_SIZE		(MRC_NL_SIZE + \
 				 MRC_NL_ADDRESSES_MAX * nla_total_size(sizeof(struct in6_addr)))
 #define MRC_NL_STATS_SIZE	(MRC_NL_SIZE + MRC_STATS_NAMED * 64)
+#define MRC_POLICY_PKEY		NLA_POLICY_FULL_RANGE(NLA_U16, &mrc_nl_pkey_range)
 
 struct mrc_nl_addresses {
 	struct sk_buff *skb;
 	unsigned int count;
 	int err;
+};
+
+static __mrc_policy_range struct netlink_range_validation mrc_nl_pkey_range = {
+	.min = MRC_PKEY_FULL + 1,
+	.max = U16_MAX,
 };
 
 const struct nla_policy mrc_nl_dev_policy[MRC_A_DEV_MAX + 1] = {
@@ -28,6 +35,7 @@ const struct nla_policy mrc_nl_dev_policy[MRC_A_DEV_MAX + 1] = {
 	[MRC_A_DEV_DSCP_TRIMMED_LAST_HOP]	= MRC_POLICY_DSCP,
 	[MRC_A_DEV_LOCATOR]			= MRC_POLICY_ADDRESS,
 	[MRC_A_DEV_LOCATOR_LEN]			= MRC_POLICY_PREFIX_LEN,
+	[MRC_A_DEV_PKEY]			= MRC_POLICY_PKEY,
 };
 
 static const int mrc_nl_dscp_attrs[MRC_CLASS_COUNT] = {
@@ -63,6 +71,7 @@ static bool mrc_nl_dev_fill(struct sk_buff *skb, struct mrc_dev *mdev, const voi
 	return !(addresses.err ||
 		 nla_put_string(skb, MRC_A_DEV_IFNAME, mdev->dev->name) ||
 		 nla_put_u16(skb, MRC_A_DEV_UDP_PORT, ntohs(settings->udp_port)) ||
+		 nla_put_u16(skb, MRC_A_DEV_PKEY, settings->pkey) ||
 		 nla_put_u8(skb, MRC_A_DEV_DSCP_TRIMMED, settings->dscp_trimmed) ||
 		 nla_put_u8(skb, MRC_A_DEV_DSCP_TRIMMED_LAST_HOP,
 			    settings->dscp_trimmed_last_hop) ||
@@ -107,6 +116,8 @@ static int mrc_nl_dev_parse(struct genl_info *info, struct mrc_settings *setting
 						    settings->dscp_trimmed_last_hop);
 	if (attrs[MRC_A_DEV_UDP_PORT])
 		settings->udp_port = htons(nla_get_u16(attrs[MRC_A_DEV_UDP_PORT]));
+	if (attrs[MRC_A_DEV_PKEY])
+		settings->pkey = nla_get_u16(attrs[MRC_A_DEV_PKEY]);
 	mrc_nl_get_address(attrs[MRC_A_DEV_LOCATOR], &settings->locator);
 	settings->locator_len = mrc_nl_u8(attrs[MRC_A_DEV_LOCATOR_LEN], settings->locator_len);
 

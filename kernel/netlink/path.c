@@ -17,13 +17,6 @@ const struct nla_policy mrc_nl_resolve_policy[MRC_A_PATH_EV_PROFILE + 1] = {
 	[MRC_A_PATH_EV_PROFILE]	= { .type = NLA_U32 },
 };
 
-static const u8 mrc_nl_path_states[] = {
-	[MRC_PATH_GOOD]		= MRC_EV_STATE_GOOD,
-	[MRC_PATH_SKIP]		= MRC_EV_STATE_SKIP,
-	[MRC_PATH_ASSUMED_BAD]	= MRC_EV_STATE_ASSUMED_BAD,
-	[MRC_PATH_DENIED]	= MRC_EV_STATE_DENIED,
-};
-
 static bool mrc_nl_path_fill_static(struct sk_buff *skb, struct mrc_dev *mdev, const void *object)
 {
 	const struct mrc_path_info *info = object;
@@ -44,7 +37,7 @@ static bool mrc_nl_path_fill_static(struct sk_buff *skb, struct mrc_dev *mdev, c
 			    path->encap == MRC_ENCAP_LOOPBACK ? MRC_ENCAP_NONE : path->encap) ||
 		 mrc_nl_put_address(skb, MRC_A_PATH_SID, &path->sid) ||
 		 mrc_nl_put_address(skb, MRC_A_PATH_SEGMENT, &path->segment) ||
-		 nla_put_u8(skb, MRC_A_PATH_STATE, mrc_nl_path_states[info->state]));
+		 nla_put_u8(skb, MRC_A_PATH_STATE, info->state));
 }
 
 static bool mrc_nl_path_fill(struct sk_buff *skb, struct mrc_dev *mdev, const void *object)
@@ -103,6 +96,8 @@ static int mrc_nl_path_resolve_dev(struct sk_buff *skb, struct netlink_callback 
 	rcu_read_unlock();
 
 	set = mrc_path_set_build(mdev, &info.dest);
+	if (set == ERR_PTR(-ENOENT))
+		NL_SET_ERR_MSG_ATTR(cb->extack, attrs[MRC_A_PATH_EV_PROFILE], "no such EV profile");
 	if (set == ERR_PTR(-ENETUNREACH))
 		NL_SET_ERR_MSG(cb->extack, "the planes and the profile give no path to this peer");
 	if (IS_ERR(set))
@@ -110,7 +105,7 @@ static int mrc_nl_path_resolve_dev(struct sk_buff *skb, struct netlink_callback 
 
 	while (!err && *cursor < set->count) {
 		info.path = set->paths[*cursor];
-		info.state = info.path.denied ? MRC_PATH_DENIED : MRC_PATH_GOOD;
+		info.state = info.path.denied ? MRC_EV_STATE_DENIED : MRC_EV_STATE_GOOD;
 		err = mrc_nl_dump_one(skb, cb, mrc_nl_path_fill_static, mdev, &info);
 		*cursor += !err;
 	}

@@ -39,7 +39,7 @@ static bool mrc_ev_set_demote(struct mrc_ev_set *set, u16 index, u64 now)
 	if (now - ev->changed_ns > MRC_FLAP_MEMORY * mrc_ev_set_timeout_ns(set))
 		ev->flaps = 0;
 
-	ev->state = MRC_EV_ASSUMED_BAD;
+	ev->state = MRC_EV_STATE_ASSUMED_BAD;
 	ev->changed_ns = now;
 	ev->probed_ns = 0;
 	ev->misses = 0;
@@ -202,7 +202,7 @@ bool mrc_ev_set_answered(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now
 
 	mrc_ev_set_prove(set, index, sent_ns, now);
 	set->attention = true;
-	if (ev->state != MRC_EV_ASSUMED_BAD)
+	if (ev->state != MRC_EV_STATE_ASSUMED_BAD)
 		return false;
 
 	ev->answers = late ? 0 : min(ev->answers + 1, 255);
@@ -215,7 +215,7 @@ void mrc_ev_set_revive(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now)
 	struct mrc_ev *ev = &set->evs[index];
 	struct mrc_ev_plane *p = &set->planes[ev->plane];
 
-	if (ev->state != MRC_EV_ASSUMED_BAD)
+	if (ev->state != MRC_EV_STATE_ASSUMED_BAD)
 		return;
 
 	/* Unanswered probes or steady losses show that the fault was real. */
@@ -229,7 +229,7 @@ void mrc_ev_set_revive(struct mrc_ev_set *set, u16 index, u64 sent_ns, u64 now)
 		mrc_ev_set_hurry(set, ev->plane);
 	}
 
-	ev->state = MRC_EV_GOOD;
+	ev->state = MRC_EV_STATE_GOOD;
 	ev->changed_ns = now;
 	ev->loss_rate = 0;
 	mrc_ev_set_refill(set, ev->plane);
@@ -274,7 +274,7 @@ void mrc_ev_set_hurry(struct mrc_ev_set *set, u8 plane)
 
 	p->probed_ns = 0;
 	for (i = p->first; i < p->first + p->count; i++)
-		if (set->evs[i].state == MRC_EV_ASSUMED_BAD)
+		if (set->evs[i].state == MRC_EV_STATE_ASSUMED_BAD)
 			set->evs[i].probed_ns = 0;
 	set->attention = true;
 }
@@ -298,9 +298,9 @@ static u64 mrc_ev_set_due_ns(const struct mrc_ev_set *set, u16 index, u64 now)
 	const struct mrc_ev_plane *p = &set->planes[ev->plane];
 	u64 last_ns = p->active ? ev->probed_ns : p->probed_ns;
 
-	if (!(set->up & BIT(ev->plane)) || ev->state == MRC_EV_DENIED)
+	if (!(set->up & BIT(ev->plane)) || ev->state == MRC_EV_STATE_DENIED)
 		return MRC_NEVER;
-	if (ev->state == MRC_EV_ASSUMED_BAD)
+	if (ev->state == MRC_EV_STATE_ASSUMED_BAD)
 		return last_ns ? last_ns + mrc_ev_set_interval_ns(set, ev, now) : now;
 	if (ev->doubted)
 		return now;

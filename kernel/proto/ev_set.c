@@ -145,10 +145,10 @@ static u16 mrc_ev_set_rotate(struct mrc_ev_set *set, struct mrc_ev_plane *p)
 		ev = &set->evs[p->cursor];
 		if (!ev->active)
 			continue;
-		if (ev->state == MRC_EV_GOOD || paid)
+		if (ev->state == MRC_EV_STATE_GOOD || paid)
 			return p->cursor;
 
-		ev->state = MRC_EV_GOOD;
+		ev->state = MRC_EV_STATE_GOOD;
 		paid = true;
 	}
 }
@@ -199,7 +199,7 @@ u16 mrc_ev_set_pick_any(const struct mrc_ev_set *set, u8 plane, u32 hash)
 
 		if (mrc_ev_is_good(&set->evs[ev]))
 			return ev;
-		if (found == MRC_EV_NONE && set->evs[ev].state != MRC_EV_DENIED)
+		if (found == MRC_EV_NONE && set->evs[ev].state != MRC_EV_STATE_DENIED)
 			found = ev;
 	}
 	return found;
@@ -240,9 +240,9 @@ u16 mrc_ev_set_pick_flow(const struct mrc_ev_set *set, u32 hash)
 /* Path @ev is congested. Returns whether that is news. */
 bool mrc_ev_set_skip(struct mrc_ev_set *set, u16 ev)
 {
-	if (set->evs[ev].state != MRC_EV_GOOD)
+	if (set->evs[ev].state != MRC_EV_STATE_GOOD)
 		return false;
 
-	set->evs[ev].state = MRC_EV_SKIP;
+	set->evs[ev].state = MRC_EV_STATE_SKIP;
 	return true;
 }

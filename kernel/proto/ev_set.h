@@ -8,19 +8,14 @@
 #ifndef _MRC_PROTO_EV_SET_H
 #define _MRC_PROTO_EV_SET_H
 
+#include <linux/mrc_netlink.h>
+
 #include "proto/limits.h"
 #include "proto/rtt.h"
 
 #define MRC_EV_NONE	0xffff
 #define MRC_NEVER	(~0ULL)
 #define MRC_FABRIC_HOPS	4	/* links from host to host, across a spine */
-
-enum mrc_ev_state {
-	MRC_EV_GOOD,
-	MRC_EV_SKIP,
-	MRC_EV_ASSUMED_BAD,
-	MRC_EV_DENIED,
-};
 
 /**
  * struct mrc_ev - one path
@@ -164,7 +159,7 @@ typedef void mrc_ev_probe_t(struct mrc_ev_set *set, u16 ev, u64 now);
 
 static inline bool mrc_ev_is_good(const struct mrc_ev *ev)
 {
-	return ev->state == MRC_EV_GOOD || ev->state == MRC_EV_SKIP;
+	return ev->state == MRC_EV_STATE_GOOD || ev->state == MRC_EV_STATE_SKIP;
 }
 
 /* ev_set.c */

@@ -221,10 +221,15 @@ static void mrc_wire_get_nack(struct mrc_nack *nack, const u8 *p)
 	nack->timestamp = get_unaligned_be16(p + 18);
 }
 
+void mrc_wire_set_pkey(u8 *bth, u16 pkey)
+{
+	put_unaligned_be16(pkey, bth + 2);
+}
+
 static void mrc_wire_put_bth(u8 *p, const struct mrc_header *hdr)
 {
 	p[0] = hdr->opcode;
-	put_unaligned_be16(hdr->pkey, p + 2);
+	mrc_wire_set_pkey(p, hdr->pkey);
 	put_unaligned_be24(hdr->dqp, p + 5);
 	p[8] = (hdr->ack_request ? BTH_ACK_REQUEST : 0) | (hdr->rtx ? BTH_RTX : 0);
 	put_unaligned_be24(hdr->psn, p + 9);

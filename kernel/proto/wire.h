@@ -7,6 +7,7 @@
 
 #define MRC_UDP_PORT		4971
 #define MRC_PKEY_DEFAULT	0xffff
+#define MRC_PKEY_FULL		0x8000	/* of a partition key: not a limited member */
 #define MRC_BTH_LEN		12
 #define MRC_TSETH_LEN		4
 #define MRC_ICRC_LEN		4
@@ -201,6 +202,7 @@ u16 mrc_wire_echo(const struct mrc_timestamp *timestamp, u64 service_ns);
 u32 mrc_wire_header_len(const struct mrc_header *hdr);
 u32 mrc_wire_peek_len(const u8 *bth);
 u32 mrc_wire_build(u8 *buf, const struct mrc_header *hdr);
+void mrc_wire_set_pkey(u8 *bth, u16 pkey);
 int mrc_wire_parse(struct mrc_header *hdr, const u8 *buf, u32 len);
 int mrc_wire_parse_trimmed(struct mrc_header *hdr, const u8 *buf, u32 len);
 

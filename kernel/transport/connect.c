@@ -24,7 +24,6 @@ static struct sk_buff *mrc_connect_packet(struct mrc_dev *mdev, const struct mrc
 {
 	struct mrc_header hdr = {
 		.opcode = MRC_OP_HANDSHAKE,
-		.pkey = MRC_PKEY_DEFAULT,
 		.dqp = MRC_QPN_HANDSHAKE,
 	};
 	struct sk_buff *skb = mrc_control_packet(&hdr);

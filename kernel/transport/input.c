@@ -9,8 +9,6 @@
 #include "transport/peer.h"
 #include "transport/qp.h"
 
-#define MRC_PKEY_BASE	0x7fff	/* the top bit only tells full from limited members */
-
 static void mrc_input_finish(struct mrc_dev *mdev, struct sk_buff *skb, bool understood)
 {
 	if (understood)
@@ -33,8 +31,6 @@ static void mrc_input_qp(struct mrc_dev *mdev, struct sk_buff *skb, const struct
 	} else if (hdr->opcode == MRC_OP_SACK || hdr->opcode == MRC_OP_NACK ||
 		   hdr->opcode == MRC_OP_ACK) {
 		mrc_input_finish(mdev, skb, mrc_completer_receive(qp, hdr));
-	} else if (hdr->opcode != MRC_OP_PROBE && (hdr->pkey & MRC_PKEY_BASE) != MRC_PKEY_BASE) {
-		mrc_packet_drop(mdev, skb, MRC_DROP_BAD_PKEY);
 	} else {
 		mrc_responder_receive(qp, mdev, skb, hdr, rx);
 	}
@@ -48,6 +44,22 @@ static int mrc_input_parse(struct mrc_header *hdr, struct sk_buff *skb, const st
 	if (mrc_wire_parse_trimmed(hdr, skb->data, rx->len) || !mrc_op_is_write(hdr->opcode))
 		return -EBADMSG;
 	return 0;
+}
+
+/* Feedback and probes may carry a reserved key, whose value MRC leaves open. */
+static bool mrc_input_is_foreign(const struct mrc_dev *mdev, const struct mrc_header *hdr)
+{
+	switch (hdr->opcode) {
+	case MRC_OP_ACK:
+	case MRC_OP_SACK:
+	case MRC_OP_NACK:
+	case MRC_OP_PROBE:
+	case MRC_OP_ENDPOINT_REQ:
+	case MRC_OP_ENDPOINT_RESP:
+		return false;
+	default:
+		return !mrc_dev_in_partition(mdev, hdr->pkey);
+	}
 }
 
 void mrc_input(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx)
@@ -64,7 +76,9 @@ void mrc_input(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *r
 	__skb_pull(skb, header_len);
 	endpoint = hdr.opcode == MRC_OP_ENDPOINT_REQ || hdr.opcode == MRC_OP_ENDPOINT_RESP;
 
-	if (hdr.dqp == MRC_QPN_HANDSHAKE && hdr.opcode == MRC_OP_HANDSHAKE)
+	if (mrc_input_is_foreign(mdev, &hdr))
+		mrc_packet_drop(mdev, skb, MRC_DROP_BAD_PKEY);
+	else if (hdr.dqp == MRC_QPN_HANDSHAKE && hdr.opcode == MRC_OP_HANDSHAKE)
 		mrc_connect_receive(mdev, skb, rx);
 	else if (hdr.dqp == MRC_QPN_ENDPOINT && endpoint)
 		mrc_probes_receive(mdev, skb, &hdr, rx);

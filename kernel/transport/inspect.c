@@ -12,17 +12,11 @@ static mrc_path_observer_t *mrc_observer;
 
 static void mrc_inspect_path(const struct mrc_peer *peer, u16 index, struct mrc_path_info *info)
 {
-	static const enum mrc_path_state states[] = {
-		[MRC_EV_GOOD]		= MRC_PATH_GOOD,
-		[MRC_EV_SKIP]		= MRC_PATH_SKIP,
-		[MRC_EV_ASSUMED_BAD]	= MRC_PATH_ASSUMED_BAD,
-		[MRC_EV_DENIED]		= MRC_PATH_DENIED,
-	};
 	const struct mrc_ev *ev = &peer->evs.evs[index];
 
 	info->dest = peer->dest;
 	info->path = peer->set->paths[index];
-	info->state = states[ev->state];
+	info->state = ev->state;
 	info->spare = mrc_ev_is_good(ev) && !ev->active;
 	info->rtt_ns = peer->evs.planes[ev->plane].rtt.srtt_ns;
 	info->packets = ev->packets;

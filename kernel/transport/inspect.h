@@ -3,15 +3,10 @@
 #ifndef _MRC_TRANSPORT_INSPECT_H
 #define _MRC_TRANSPORT_INSPECT_H
 
+#include <linux/mrc_netlink.h>
+
 #include "fabric/fabric.h"
 #include "transport/transport.h"
-
-enum mrc_path_state {
-	MRC_PATH_GOOD,
-	MRC_PATH_SKIP,
-	MRC_PATH_ASSUMED_BAD,
-	MRC_PATH_DENIED,
-};
 
 /**
  * struct mrc_qp_info - a snapshot of a queue pair
@@ -66,7 +61,7 @@ struct mrc_qp_info {
 struct mrc_path_info {
 	struct mrc_dest dest;
 	struct mrc_path path;
-	enum mrc_path_state state;
+	enum mrc_ev_state state;
 	bool spare;
 	u64 rtt_ns;
 	u64 packets;

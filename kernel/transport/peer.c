@@ -147,8 +147,8 @@ static void mrc_peer_install(struct mrc_peer *peer, struct mrc_path_set *set, st
 	for (i = 0; i < set->count; i++) {
 		evs[i].plane = set->paths[i].plane;
 		if (set->paths[i].denied)
-			evs[i].state = MRC_EV_DENIED;
-		else if (evs[i].state == MRC_EV_DENIED)
+			evs[i].state = MRC_EV_STATE_DENIED;
+		else if (evs[i].state == MRC_EV_STATE_DENIED)
 			evs[i] = (struct mrc_ev){ .plane = evs[i].plane, .packets = evs[i].packets,
 						  .losses = evs[i].losses };
 		peer->planes |= BIT(evs[i].plane);

@@ -68,7 +68,6 @@ static void mrc_probes_send_padded(struct mrc_peer *peer, u16 path, u32 pmtu)
 	struct sk_buff *skb = mrc_packet_alloc(len);
 	struct mrc_header hdr = {
 		.opcode = MRC_OP_ENDPOINT_REQ,
-		.pkey = MRC_PKEY_DEFAULT,
 		.dqp = MRC_QPN_ENDPOINT,
 		.endpoint.op = MRC_ENDPOINT_EV_PROBE,
 	};
@@ -131,7 +130,6 @@ static void mrc_probes_request(struct mrc_peer *peer, u16 path, u16 id, u8 op, u
 {
 	struct mrc_header hdr = {
 		.opcode = MRC_OP_ENDPOINT_REQ,
-		.pkey = MRC_PKEY_DEFAULT,
 		.dqp = MRC_QPN_ENDPOINT,
 		.psn = id,
 		.endpoint = { .op = op, .port_mask = port_mask },
@@ -233,7 +231,6 @@ static void mrc_probes_answer(struct mrc_dev *mdev, const struct mrc_header *req
 	bool status = request->endpoint.op == MRC_ENDPOINT_PORT_STATUS;
 	struct mrc_header hdr = {
 		.opcode = MRC_OP_ENDPOINT_RESP,
-		.pkey = MRC_PKEY_DEFAULT,
 		.dqp = MRC_QPN_ENDPOINT,
 		.psn = request->psn & U16_MAX,
 		.endpoint = {

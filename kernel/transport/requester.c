@@ -217,7 +217,6 @@ static struct sk_buff *mrc_requester_build(struct mrc_qp *qp, struct mrc_msg *ms
 	*hdr = (struct mrc_header){
 		.opcode = mrc_wire_write_opcode(psn == msg->first_psn, psn == msg->last_psn,
 						msg->has_imm),
-		.pkey = MRC_PKEY_DEFAULT,
 		.dqp = qp->remote.qpn,
 		.psn = psn,
 		.write = {

@@ -87,7 +87,6 @@ static void mrc_responder_address(const struct mrc_qp *qp, struct mrc_header *hd
 {
 	*hdr = (struct mrc_header){
 		.opcode = opcode,
-		.pkey = MRC_PKEY_DEFAULT,
 		.dqp = qp->remote.qpn,
 		.psn = psn,
 	};

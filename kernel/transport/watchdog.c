@@ -98,7 +98,6 @@ static void mrc_watchdog_probe(struct mrc_qp *qp, u16 path)
 {
 	struct mrc_header hdr = {
 		.opcode = MRC_OP_PROBE,
-		.pkey = MRC_PKEY_DEFAULT,
 		.dqp = qp->remote.qpn,
 		.probe = {
 			.id = mrc_probes_start(qp->peer, path),

@@ -266,7 +266,7 @@ TEST_CASE_METHOD(ApiPair, "libmrc: attributes out of range are refused")
 		CHECK(client.set(attr, mask) == EINVAL);
 
 	REQUIRE(client.move_to(IBV_QPS_INIT, {}, IBV_QP_STATE, attr, MRC_QP_CC_PROFILE_ID) == 0);
-	CHECK(client.move_to(IBV_QPS_RTR, server.path_to(server.qpn), rtr_mask) == ENETUNREACH);
+	CHECK(client.move_to(IBV_QPS_RTR, server.path_to(server.qpn), rtr_mask) == ENOENT);
 
 	auto init = client.init;
 	init.send_ops_flags = IBV_QP_EX_WITH_SEND;

@@ -110,6 +110,7 @@ enum {
 	MRC_A_DEV_PLANES,		/* u32, ro: a bit for each plane */
 	MRC_A_DEV_USABLE_PLANES,	/* u32, ro: enabled, not denied, with carrier */
 	MRC_A_DEV_SEG6,			/* flag, ro: MRC_ENCAP_SEG6 is available */
+	MRC_A_DEV_PKEY,			/* u16, 0xffff: a full member's, from 0x8001 */
 
 	__MRC_A_DEV_MAX,
 	MRC_A_DEV_MAX = (__MRC_A_DEV_MAX - 1)

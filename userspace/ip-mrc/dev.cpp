@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view usage = R"(Usage: ip mrc dev [ show [ DEV ] ]
        ip mrc dev { add | set } DEV [ address ADDRESS[/LENGTH] ]... [ locator PREFIX ] [ port PORT ]
                   [ dscp-data DSCP ] [ dscp-retx DSCP ] [ dscp-no-trim DSCP ] [ dscp-control DSCP ]
-                  [ dscp-trimmed DSCP ] [ dscp-trimmed-last-hop DSCP ]
+                  [ dscp-trimmed DSCP ] [ dscp-trimmed-last-hop DSCP ] [ pkey KEY ]
        ip mrc dev delete DEV
 )";
 
@@ -45,6 +45,7 @@ Settings parse_settings(Args &args)
 		option("dscp-control", device.dscp_control, 0, dscp_max),
 		option("dscp-trimmed", device.dscp_trimmed, 0, dscp_max),
 		option("dscp-trimmed-last-hop", device.dscp_trimmed_last_hop, 0, dscp_max),
+		option("pkey", device.pkey, netlink::Device::min_pkey, UINT16_MAX),
 	});
 	return settings;
 }
@@ -133,6 +134,7 @@ Record describe(const netlink::Device &device, const std::string &, const Style 
 		.pair("port", device.udp_port);
 	return record.shown(style.details && !style.brief)
 		.pair("seg6", device.seg6)
+		.hex("pkey", device.pkey)
 		.line()
 		.pair("dscp_data", device.dscp_data)
 		.pair("dscp_retx", device.dscp_retx)

@@ -16,7 +16,7 @@ Record describe_plane(const Value &plane, const Style &style)
 	Record record;
 
 	record.pair("plane", plane["plane"])
-		.pair("link", plane["ifname"])
+		.pair("link", plane["link"])
 		.pair("state", plane["state"]);
 	record.flag("denied", plane["denied"].as<bool>());
 	if (const auto rtt = plane["rtt_ns"].as<std::uint64_t>())
@@ -44,7 +44,7 @@ void show(Session &session, Args &args)
 
 	std::vector<Record> records;
 	for (const auto &device : answer["devices"].as<Value::List>())
-		if (passes(dev, device["ifname"].as<std::string>()))
+		if (passes(dev, device["dev"].as<std::string>()))
 			records.push_back(describe_health(device, session.style()));
 	if (dev && records.empty())
 		throw UsageError{fmt::format("Error: mrcd does not manage \"{}\".", *dev)};
@@ -64,7 +64,7 @@ Record describe_health(const Value &device, const Style &style)
 	for (const auto &[key, value] : device.as<Value::Members>())
 		record.json(key, value);
 
-	record.text(device["ifname"].as<std::string>());
+	record.text(device["dev"].as<std::string>());
 	if (const auto host = device["host"].as<std::string>(); !host.empty())
 		record.text("host " + host);
 	record.text(summary(faults.size())).shown(!style.brief);

@@ -87,6 +87,7 @@ netlink::Device read_settings(const Value &table)
 			{"data", "retx", "no_trim", "control", "trimmed", "trimmed_last_hop"});
 	netlink::Device device{
 		.udp_port = default_udp_port,
+		.pkey = netlink::Device::default_pkey,
 		.dscp_data = read_dscp("data", 10),
 		.dscp_retx = read_dscp("retx", 12),
 		.dscp_no_trim = read_dscp("no_trim", 0),
@@ -103,6 +104,8 @@ netlink::Device read_settings(const Value &table)
 
 	if (const auto port = table.find("udp_port"))
 		device.udp_port = port->number<std::uint16_t>(1);
+	if (const auto pkey = table.find("pkey"))
+		device.pkey = pkey->number<std::uint16_t>(netlink::Device::min_pkey);
 	if (const auto locator = table.find("locator")) {
 		device.locator =
 			locator->blame([&] { return Prefix::parse(locator->string("5f00::/32")); });
@@ -302,8 +305,8 @@ DeviceConfig read_device(const Value &table, std::span<const DeviceConfig> earli
 			taken.insert(plane.interface);
 	}
 
-	table.expect_keys({"name", "address", "locator", "udp_port", "dscp", "planes", "routes",
-			   "drain", "topology", "ev_profile", "cc_profile"});
+	table.expect_keys({"name", "address", "locator", "udp_port", "pkey", "dscp", "planes",
+			   "routes", "drain", "topology", "ev_profile", "cc_profile"});
 	device.name = read_interface(table.get("name", R"("mrc0")"), taken);
 	device.addresses = read_addresses(table);
 	device.settings = read_settings(table);

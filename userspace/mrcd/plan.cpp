@@ -127,6 +127,7 @@ void plan_settings(Plan &plan, Device wanted, const Device &present)
 {
 	const auto settings_of = [](const Device &device) {
 		return std::tuple{device.udp_port,
+				  device.pkey,
 				  device.dscp_data,
 				  device.dscp_retx,
 				  device.dscp_no_trim,

@@ -11,11 +11,6 @@ namespace {
 
 using nlohmann::json;
 
-auto milliseconds(Time time)
-{
-	return std::chrono::ceil<std::chrono::milliseconds>(time).count();
-}
-
 double rounded(double loss)
 {
 	constexpr double steps = 10000;
@@ -28,7 +23,7 @@ json plane_json(std::size_t index, const PlaneReport &plane)
 	json object;
 
 	object["plane"] = index;
-	object["ifname"] = plane.interface;
+	object["link"] = plane.interface;
 	object["state"] = plane_state_names.at(static_cast<std::size_t>(plane.state));
 	object["denied"] = plane.denied;
 	object["carrier"] = plane.carrier;
@@ -50,8 +45,8 @@ json fault_json(const FaultReport &fault)
 	object["suspects"] = fault.suspects;
 	object["ambiguous"] = fault.suspects.size() > 1;
 	object["denied"] = fault.denied;
-	object["held_ms"] = milliseconds(fault.held);
-	object["age_ms"] = milliseconds(fault.age);
+	object["held_ns"] = fault.held.count();
+	object["age_ns"] = fault.age.count();
 	object["loss"] = rounded(fault.finding.loss);
 	object["text"] = fault.text;
 	return object;
@@ -73,7 +68,7 @@ std::string health_reply(const std::vector<DeviceReport> &devices)
 	for (const DeviceReport &device : devices) {
 		json &object = reply["devices"].emplace_back();
 
-		object["ifname"] = device.name;
+		object["dev"] = device.name;
 		if (!device.host.empty())
 			object["host"] = device.host;
 		object["planes"] = json::array();

@@ -18,6 +18,7 @@ void describe(Io &io, Device &device)
 {
 	io(MRC_A_DEV_IFINDEX, device.ifindex);
 	io(MRC_A_DEV_UDP_PORT, device.udp_port);
+	io(MRC_A_DEV_PKEY, device.pkey);
 	io(MRC_A_DEV_DSCP_DATA, device.dscp_data);
 	io(MRC_A_DEV_DSCP_RETX, device.dscp_retx);
 	io(MRC_A_DEV_DSCP_NO_TRIM, device.dscp_no_trim);
@@ -239,10 +240,10 @@ inline void describe(Reader &io, ProbeReport &report)
 	io(MRC_A_BATCH_RESULT, report.results);
 }
 
-inline Message make_command(std::uint16_t family, std::uint8_t command, int flags = 0)
+inline Message make_command(std::uint16_t family, std::uint8_t command)
 {
 	const genlmsghdr header{.cmd = command, .version = MRC_FAMILY_VERSION, .reserved = 0};
-	return make_message(family, flags, &header, sizeof(header));
+	return make_message(family, 0, &header, sizeof(header));
 }
 
 inline std::uint8_t command_of(nlmsghdr &message)
@@ -251,9 +252,9 @@ inline std::uint8_t command_of(nlmsghdr &message)
 }
 
 template <typename Object>
-Message encode(std::uint16_t family, std::uint8_t command, Object object, int flags = 0)
+Message encode(std::uint16_t family, std::uint8_t command, Object object)
 {
-	auto message = make_command(family, command, flags);
+	auto message = make_command(family, command);
 	Writer writer{message.get()};
 
 	describe(writer, object);

@@ -9,7 +9,6 @@
 #include <linux/mrc_netlink.h>
 
 #include <array>
-
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -58,8 +57,12 @@ enum class ConnState : std::uint8_t {
 };
 
 struct Device {
+	static constexpr std::uint16_t min_pkey = 0x8001;
+	static constexpr std::uint16_t default_pkey = 0xffff;
+
 	Ifindex ifindex = 0;
 	std::optional<std::uint16_t> udp_port{};
+	std::optional<std::uint16_t> pkey{};
 	std::optional<std::uint8_t> dscp_data{};
 	std::optional<std::uint8_t> dscp_retx{};
 	std::optional<std::uint8_t> dscp_no_trim{};

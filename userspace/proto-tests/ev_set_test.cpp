@@ -90,13 +90,13 @@ struct Paths : mrc_ev_set {
 
 	void deny(u16 ev)
 	{
-		storage[ev].state = MRC_EV_DENIED;
+		storage[ev].state = MRC_EV_STATE_DENIED;
 		mrc_ev_set_load(this, storage.data(), path_count);
 	}
 
 	[[nodiscard]] auto retired() const
 	{
-		return std::ranges::count(storage, MRC_EV_ASSUMED_BAD, &mrc_ev::state);
+		return std::ranges::count(storage, MRC_EV_STATE_ASSUMED_BAD, &mrc_ev::state);
 	}
 
 	std::vector<mrc_ev> storage;
@@ -133,7 +133,7 @@ TEST_CASE("a congested path misses one turn")
 	CHECK(mrc_ev_set_skip(&paths, 1));
 
 	CHECK(paths.run(24 * microsecond)[1] == 0);
-	CHECK(paths.evs[1].state == MRC_EV_GOOD);
+	CHECK(paths.evs[1].state == MRC_EV_STATE_GOOD);
 	CHECK(paths.run(32 * microsecond)[1] == 1);
 }
 
@@ -252,7 +252,7 @@ TEST_CASE("under random faults nothing denied or down is used, and afterwards al
 			}
 			for (u16 ev = 0; ev < path_count; ev++) {
 				if (uses[ev] + paths.probes[ev] > 0 &&
-				    (paths.evs[ev].state == MRC_EV_DENIED ||
+				    (paths.evs[ev].state == MRC_EV_STATE_DENIED ||
 				     (paths.up >> paths.evs[ev].plane & 1) == 0))
 					FAIL("path " << ev << " was used in spell " << spell);
 			}

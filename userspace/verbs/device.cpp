@@ -126,6 +126,12 @@ __be64 Device::guid() const
 	       __builtin_bswap64(entries[0].gid.global.interface_id);
 }
 
+__be16 Device::pkey() const
+{
+	const auto device = netlink::Client{}.device(ifindex_);
+	return htobe16(device.pkey.value_or(netlink::Device::default_pkey));
+}
+
 ibv_device_attr Device::attributes() const
 {
 	ibv_device_attr attr{};

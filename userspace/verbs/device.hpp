@@ -16,7 +16,6 @@ namespace mrc::verbs {
 class Device : public ibv_device {
 public:
 	static constexpr std::uint8_t port = 1;
-	static constexpr std::uint16_t default_pkey = 0xffff;
 	static constexpr std::size_t max_gids = 16;
 
 	Device(std::uint32_t ifindex, const std::string &ifname);
@@ -28,6 +27,7 @@ public:
 
 	[[nodiscard]] std::uint32_t ifindex() const { return ifindex_; }
 	[[nodiscard]] __be64 guid() const;
+	[[nodiscard]] __be16 pkey() const;
 	[[nodiscard]] ibv_device_attr attributes() const;
 	[[nodiscard]] ibv_port_attr port_attributes() const;
 	[[nodiscard]] std::vector<ibv_gid_entry> gids() const;

@@ -182,8 +182,10 @@ int ibv_query_pkey(ibv_context *context, std::uint8_t port_num, int index, __be1
 {
 	if (!device_of(context))
 		return REAL(ibv_query_pkey)(context, port_num, index, pkey);
-	*pkey = Device::default_pkey;
-	return status_of([&] { require(port_num == Device::port && index == 0); });
+	return status_of([&] {
+		require(port_num == Device::port && index == 0);
+		*pkey = device_of(context)->pkey();
+	});
 }
 
 int ibv_get_pkey_index(ibv_context *context, std::uint8_t port_num, __be16 pkey)
@@ -191,6 +193,6 @@ int ibv_get_pkey_index(ibv_context *context, std::uint8_t port_num, __be16 pkey)
 	if (!device_of(context))
 		return REAL(ibv_get_pkey_index)(context, port_num, pkey);
 	return status_of(
-		[&] { require(port_num == Device::port && pkey == Device::default_pkey); });
+		[&] { require(port_num == Device::port && pkey == device_of(context)->pkey()); });
 }
 }

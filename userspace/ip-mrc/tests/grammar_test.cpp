@@ -218,7 +218,7 @@ TEST_CASE("a connection shows its process and each plane's share")
 TEST_CASE("health puts faults first, and keeps the daemon's JSON")
 {
 	const std::string json =
-		R"({"ifname":"mrc0","host":"h0","planes":[{"plane":0,"ifname":"plane0",)"
+		R"({"dev":"mrc0","host":"h0","planes":[{"plane":0,"link":"plane0",)"
 		R"("state":"degraded","rtt_ns":4100,"loss":0.05}],"faults":[{"text":"It broke."}],)"
 		R"("drains":["plane 1"],"newer":true})";
 	const auto record = describe_health(from_json(json), {});
