@@ -215,7 +215,7 @@ if long_run; then
 	check "one shared bridge" flat --bridge shared --hosts 3
 fi
 if [[ $(uname -r) == 6.1.* ]]; then
-	check "uA SIDs are refused with the reason" expect_error 'needs Linux 6.6' \
+	check "uA SIDs are refused with the reason" expect_error 'next-csid' \
 		mrc-lab up --bare --address-plan ua
 else
 	check "uA SIDs steer" adjacency_sids_steer

@@ -54,6 +54,8 @@ Rtnl &Network::at(const Node &node)
 {
 	if (const auto found = sockets_.find(node); found != sockets_.end())
 		return found->second;
+
+	const NetnsVisit visit{node.name()};
 	return sockets_.try_emplace(node, node.name()).first->second;
 }
 
@@ -93,19 +95,21 @@ void Network::build_node(const Node &node)
 	const auto ports = fabric.topology.ports(node);
 	const bool bridge = !node.is_host() && !fabric.is_srv6();
 	auto &rtnl = at(node);
+	netlink::Ifindex own = 0;
 
 	if (node.is_host())
-		rtnl.set_up("lo", true);
+		own = rtnl.index("lo");
 	else if (bridge)
-		rtnl.add_device(bridge_device, "bridge");
+		own = rtnl.add_device(bridge_device, "bridge").ifindex;
 	else
-		rtnl.add_device(model::sid_device, "dummy");
+		own = rtnl.add_device(model::sid_device, "dummy").ifindex;
+	rtnl.set_up(own, true);
 
 	if (settings_.shaped())
 		set_lines(ports, settings_.healthy_line());
 	for (const auto &port : ports) {
 		if (bridge)
-			rtnl.set_master(name(port), bridge_device);
+			rtnl.set_master(rtnl.index(name(port)), own);
 		raise(port);
 	}
 	for (const auto &route : fabric.routes(node))
@@ -116,10 +120,11 @@ void Network::raise(const Port &port)
 {
 	const auto &fabric = settings_.fabric;
 	auto &rtnl = at(port.node);
+	const auto ifindex = rtnl.index(name(port));
 
-	rtnl.set_up(name(port), true);
+	rtnl.set_up(ifindex, true);
 	if (port.node.is_host() || fabric.is_srv6())
-		rtnl.add_address(name(port), fabric.port_address(port));
+		rtnl.add_address(ifindex, fabric.port_address(port));
 	if (fabric.is_srv6())
 		rtnl.add_neighbour(name(port), fabric.neighbour(port), mac_of(port.opposite()));
 }
@@ -157,8 +162,12 @@ void Network::fail(const Target &target, const Fault &fault)
 		at(sid.node).remove_route(sid.route.to);
 
 	if (fault.carrier) {
-		for (const auto &cable : target.cables)
-			at(end_to_lower(cable).node).set_up(name(end_to_lower(cable)), false);
+		for (const auto &cable : target.cables) {
+			const auto port = end_to_lower(cable);
+			auto &rtnl = at(port.node);
+
+			rtnl.set_up(rtnl.index(name(port)), false);
+		}
 	} else if (!rate && !delay && !loss) {
 		set_lines(target.ports, {{}, {}, 1.0});
 	}

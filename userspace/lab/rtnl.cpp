@@ -3,8 +3,7 @@
 #include "lab/rtnl.hpp"
 
 #include "common/netns.hpp"
-#include "netlink/attributes.hpp"
-#include "netlink/error.hpp"
+#include "netlink/request.hpp"
 
 #include <net/if.h>
 #include <netinet/in.h>
@@ -18,56 +17,23 @@
 #include <linux/tc_trim.h>
 #include <linux/veth.h>
 
-#include <algorithm>
 #include <cmath>
 #include <thread>
 
 namespace mrc::lab {
 namespace {
 
+using netlink::Request;
+using netlink::unless;
 using Action = model::Route::Action;
 
 // Unlikely to be the handle of a qdisc that a test has put there itself.
 constexpr std::uint32_t trim_handle = 0x7717U << 16;
 
-class Request : public netlink::Writer {
-public:
-	template <typename Header>
-	Request(int type, int flags, const Header &header)
-		: Request{netlink::make_message(type, flags, &header, sizeof(header))}
-	{
-	}
-
-	[[nodiscard]] nl_msg *get() const { return message_.get(); }
-
-	void nest(int type, const auto &fill)
-	{
-		auto *start = begin_nest(type);
-		fill();
-		end_nest(start);
-	}
-
-private:
-	explicit Request(netlink::Message message)
-		: Writer{message.get()}, message_{std::move(message)}
-	{
-	}
-
-	netlink::Message message_;
-};
-
-netlink::Socket socket_in(const std::string &netns)
-{
-	const NetnsVisit visit{netns};
-	return netlink::Socket{NETLINK_ROUTE};
-}
-
-ifinfomsg link_header(int ifindex, std::optional<bool> up = {})
+ifinfomsg link_header(int ifindex)
 {
 	ifinfomsg header{};
 	header.ifi_index = ifindex;
-	header.ifi_change = up ? IFF_UP : 0;
-	header.ifi_flags = up == true ? IFF_UP : 0;
 	return header;
 }
 
@@ -126,31 +92,32 @@ Request trim_request(int ifindex, int flags, const std::optional<Queueing> &queu
 
 } // namespace
 
-Rtnl::Rtnl(const std::string &netns) : netns_{netns}, socket_{socket_in(netns)} {}
+Rtnl::Rtnl(const std::string &netns) : Links{netns}, netns_{netns} {}
 
-ifreq Rtnl::query(const std::string &device, unsigned long request) const
+// An ioctl costs much less than a whole description of the link.
+ifreq Rtnl::query(const std::string &device, unsigned long request)
 {
 	ifreq answer{};
 
 	device.copy(answer.ifr_name, IFNAMSIZ - 1);
-	if (ioctl(socket_.fd(), request, &answer))
+	if (ioctl(socket().fd(), request, &answer))
 		throw_errno("find " + device + " in " + netns_);
 	return answer;
 }
 
-int Rtnl::index(const std::string &device) const
+int Rtnl::index(const std::string &device)
 {
 	return query(device, SIOCGIFINDEX).ifr_ifindex;
 }
 
+bool Rtnl::is_up(const std::string &device)
+{
+	return query(device, SIOCGIFFLAGS).ifr_flags & IFF_UP;
+}
+
 void Rtnl::send(nl_msg *request, const std::string &action, std::initializer_list<int> harmless)
 {
-	try {
-		socket_.transact(request, action + " in " + netns_);
-	} catch (const netlink::Error &error) {
-		if (std::find(harmless.begin(), harmless.end(), error.number()) == harmless.end())
-			throw;
-	}
+	unless(harmless, [&] { socket().transact(request, action); });
 }
 
 void Rtnl::add_veth(const VethEnd &near, const VethEnd &far, const std::string &far_netns,
@@ -183,70 +150,24 @@ void Rtnl::add_veth(const VethEnd &near, const VethEnd &far, const std::string &
 	send(request.get(), "add the veth " + near.name);
 }
 
-void Rtnl::add_device(const std::string &device, const std::string &kind)
-{
-	Request request{RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, link_header(0, true)};
-
-	request(IFLA_IFNAME, device);
-	request.nest(IFLA_LINKINFO, [&] { request(IFLA_INFO_KIND, kind); });
-	send(request.get(), "add the " + kind + " " + device);
-}
-
-void Rtnl::set_master(const std::string &device, const std::string &master)
-{
-	Request request{RTM_SETLINK, 0, link_header(index(device))};
-
-	request(IFLA_MASTER, index(master));
-	send(request.get(), "add " + device + " to " + master);
-}
-
-void Rtnl::set_up(const std::string &device, bool up)
-{
-	Request request{RTM_SETLINK, 0, link_header(0, up)};
-
-	request(IFLA_IFNAME, device);
-	send(request.get(), "set " + device + (up ? " up" : " down"));
-}
-
-bool Rtnl::is_up(const std::string &device) const
-{
-	return query(device, SIOCGIFFLAGS).ifr_flags & IFF_UP;
-}
-
 // The kernel acts on a few hundred changes of carrier in a second. Asking about a device makes
-// it act at once, except before Linux 6.8.
+// Linux 6.12 act at once, but not 6.1.
 void Rtnl::await_carrier(const std::string &device)
 {
 	using namespace std::chrono_literals;
-	const auto action = "wait for carrier on " + device + " in " + netns_;
+	const auto action = "wait for carrier on " + device;
 	const auto deadline = std::chrono::steady_clock::now() + 30s;
 
 	for (std::uint8_t state = IF_OPER_UNKNOWN;; std::this_thread::sleep_for(1ms)) {
 		const Request request{RTM_GETLINK, 0, link_header(index(device))};
-		socket_.transact(request.get(), action, [&](nlmsghdr &reply) {
+		socket().transact(request.get(), action, [&](nlmsghdr &reply) {
 			netlink::Reader{reply, sizeof(ifinfomsg)}(IFLA_OPERSTATE, state);
 		});
 		if (state == IF_OPER_UP)
 			return;
 		if (std::chrono::steady_clock::now() > deadline)
-			throw_errno(action, ETIMEDOUT);
+			throw_errno(action + " in " + netns_, ETIMEDOUT);
 	}
-}
-
-void Rtnl::add_address(const std::string &device, const Prefix &address)
-{
-	const bool ipv4 = address.address.is_ipv4();
-	const auto bytes = address.address.bytes();
-	const std::size_t size = ipv4 ? sizeof(in_addr) : sizeof(in6_addr);
-	ifaddrmsg header{};
-
-	header.ifa_family = ipv4 ? AF_INET : AF_INET6;
-	header.ifa_prefixlen = address.native_length();
-	header.ifa_flags = ipv4 ? 0 : IFA_F_NODAD;
-	header.ifa_index = index(device);
-	Request request{RTM_NEWADDR, NLM_F_CREATE | NLM_F_EXCL, header};
-	request.bytes(IFA_LOCAL, &bytes[bytes.size() - size], size);
-	send(request.get(), "address " + device, {EEXIST});
 }
 
 void Rtnl::add_neighbour(const std::string &device, const Address &address, const Mac &mac)
@@ -290,12 +211,13 @@ void Rtnl::require_flavour(const Prefix &sid)
 	bool found = false;
 
 	request(RTA_DST, sid.address);
-	socket_.transact(request.get(), "look up " + sid.text(), [&](nlmsghdr &reply) {
+	socket().transact(request.get(), "look up " + sid.text(), [&](nlmsghdr &reply) {
 		auto *encap = netlink::Reader{reply, sizeof(rtmsg)}.find(RTA_ENCAP);
 		found = encap && netlink::Reader{encap}.find(SEG6_LOCAL_FLAVORS);
 	});
 	if (!found)
-		throw std::runtime_error{"a uA switch needs Linux 6.6 or later"};
+		throw std::runtime_error{"a uA switch needs End.X with the next-csid flavour, "
+					 "which this kernel lacks"};
 }
 
 void Rtnl::remove_route(const Prefix &to)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "lab/settings.hpp"
-#include "netlink/socket.hpp"
+#include "netlink/links.hpp"
 
 #include <array>
 #include <initializer_list>
@@ -29,23 +29,21 @@ struct NextHop {
 	Address address;
 };
 
-// Acts on one namespace. Adding what is there already, or removing what is not, is no error.
-class Rtnl {
+// Acts on the namespace that it was made in, whose name is `netns`. Adding a route that is there
+// already, or removing one that is not, is no error.
+class Rtnl : public netlink::Links {
 public:
 	explicit Rtnl(const std::string &netns);
+
+	[[nodiscard]] int index(const std::string &device);
 
 	// With `wire_size`, senders may not pass several segments off as one packet.
 	void add_veth(const VethEnd &near, const VethEnd &far, const std::string &far_netns,
 		      unsigned mtu, bool wire_size);
-	// Makes a dummy or a bridge, and sets it up.
-	void add_device(const std::string &device, const std::string &kind);
-	void set_master(const std::string &device, const std::string &master);
-	void set_up(const std::string &device, bool up);
-	[[nodiscard]] bool is_up(const std::string &device) const;
+	[[nodiscard]] bool is_up(const std::string &device);
 	// Returns once the kernel has acted on the device's carrier. Until then it drops packets.
 	void await_carrier(const std::string &device);
 
-	void add_address(const std::string &device, const Prefix &address);
 	void add_neighbour(const std::string &device, const Address &address, const Mac &mac);
 	void add_route(const model::Route &route, const std::optional<NextHop> &next);
 	void remove_route(const Prefix &to);
@@ -56,14 +54,12 @@ public:
 	void change_trim(const std::string &device, const Line &line);
 
 private:
-	[[nodiscard]] ifreq query(const std::string &device, unsigned long request) const;
-	[[nodiscard]] int index(const std::string &device) const;
+	[[nodiscard]] ifreq query(const std::string &device, unsigned long request);
 	void require_flavour(const Prefix &sid);
 	void send(nl_msg *request, const std::string &action,
 		  std::initializer_list<int> harmless = {});
 
 	std::string netns_;
-	netlink::Socket socket_;
 };
 
 } // namespace mrc::lab

@@ -2,19 +2,13 @@
 
 #include "netlink/links.hpp"
 
-#include "netlink/attributes.hpp"
+#include "netlink/request.hpp"
 
 #include <linux/if.h>
 #include <linux/rtnetlink.h>
 
 namespace mrc::netlink {
 namespace {
-
-template <typename Header>
-Message make_request(int type, int flags, const Header &header)
-{
-	return make_message(type, flags, &header, sizeof(header));
-}
 
 template <typename Header>
 const Header &header_of(nlmsghdr &message)
@@ -27,12 +21,12 @@ std::uint8_t family_of(const Address &address)
 	return address.is_ipv4() ? AF_INET : AF_INET6;
 }
 
-void put_native(nl_msg *message, int type, const Address &address)
+void put_native(Request &request, int type, const Address &address)
 {
 	const auto raw = address.bytes();
 	const std::size_t start = address.is_ipv4() ? Prefix::ipv4_offset / 8 : 0;
 
-	Writer{message}.bytes(type, &raw[start], raw.size() - start);
+	request.bytes(type, &raw[start], raw.size() - start);
 }
 
 Prefix read_native(const Reader &reader, int type, int family, unsigned length)
@@ -45,15 +39,15 @@ Prefix read_native(const Reader &reader, int type, int family, unsigned length)
 	return prefix;
 }
 
-Message link_request(int type, Ifindex ifindex, int flags = 0)
+Request link_request(int type, Ifindex ifindex, int flags = 0)
 {
 	ifinfomsg header{};
 
 	header.ifi_index = static_cast<int>(ifindex);
-	return make_request(type, flags, header);
+	return {type, flags, header};
 }
 
-Message address_request(int type, int flags, Ifindex ifindex, const Prefix &address)
+Request address_request(int type, int flags, Ifindex ifindex, const Prefix &address)
 {
 	ifaddrmsg header{};
 
@@ -62,30 +56,13 @@ Message address_request(int type, int flags, Ifindex ifindex, const Prefix &addr
 	header.ifa_flags = address.address.is_ipv4() ? 0 : IFA_F_NODAD;
 	header.ifa_index = ifindex;
 
-	auto request = make_request(type, flags, header);
-	put_native(request.get(), IFA_LOCAL, address.address);
-	put_native(request.get(), IFA_ADDRESS, address.address);
+	Request request{type, flags, header};
+	put_native(request, IFA_LOCAL, address.address);
+	put_native(request, IFA_ADDRESS, address.address);
 	return request;
 }
 
-Message route_request(int type, int flags, const IpRoute &route)
-{
-	rtmsg header{};
-
-	header.rtm_family = family_of(route.prefix.address);
-	header.rtm_dst_len = route.prefix.native_length();
-	header.rtm_table = RT_TABLE_MAIN;
-	header.rtm_protocol = route.protocol;
-	header.rtm_scope = RT_SCOPE_LINK;
-	header.rtm_type = RTN_UNICAST;
-
-	auto request = make_request(type, flags, header);
-	put_native(request.get(), RTA_DST, route.prefix.address);
-	Writer{request.get()}(RTA_OIF, route.ifindex);
-	return request;
-}
-
-Message neighbour_request(int type, int flags, Ifindex ifindex, const Address &neighbour)
+Request neighbour_request(int type, int flags, Ifindex ifindex, const Address &neighbour)
 {
 	ndmsg header{};
 
@@ -93,20 +70,9 @@ Message neighbour_request(int type, int flags, Ifindex ifindex, const Address &n
 	header.ndm_ifindex = static_cast<int>(ifindex);
 	header.ndm_flags = type == RTM_NEWNEIGH ? NTF_USE : 0;
 
-	auto request = make_request(type, flags, header);
-	put_native(request.get(), NDA_DST, neighbour);
+	Request request{type, flags, header};
+	put_native(request, NDA_DST, neighbour);
 	return request;
-}
-
-// Runs a request for which one refusal is as good as an answer.
-void unless(int harmless, const std::function<void()> &request)
-{
-	try {
-		request();
-	} catch (const Error &error) {
-		if (error.number() != harmless)
-			throw;
-	}
 }
 
 Link read_link(nlmsghdr &message)
@@ -133,7 +99,7 @@ bool is_ip(int family)
 
 } // namespace
 
-Links::Links() : socket_{NETLINK_ROUTE} {}
+Links::Links(const std::string &place) : socket_{NETLINK_ROUTE, place} {}
 
 std::vector<Link> Links::list()
 {
@@ -147,32 +113,29 @@ std::vector<Link> Links::list()
 
 std::optional<Link> Links::find(const std::string &name)
 {
-	const auto request = link_request(RTM_GETLINK, 0);
+	auto request = link_request(RTM_GETLINK, 0);
 	std::optional<Link> link;
 
 	if (name.empty() || name.size() >= ALTIFNAMSIZ)
 		return link;
-	Writer{request.get()}(name.size() < IFNAMSIZ ? IFLA_IFNAME : IFLA_ALT_IFNAME, name);
-	unless(ENODEV, [&] {
+	request(name.size() < IFNAMSIZ ? IFLA_IFNAME : IFLA_ALT_IFNAME, name);
+	unless({ENODEV}, [&] {
 		socket_.transact(request.get(), "look up " + name,
 				 [&](nlmsghdr &reply) { link = read_link(reply); });
 	});
 	return link;
 }
 
-Link Links::add_device(const std::string &name)
+Link Links::add_device(const std::string &name, const std::string &kind)
 {
 	const auto action = "add the device " + name;
-	const auto request = link_request(RTM_NEWLINK, 0, NLM_F_CREATE | NLM_F_EXCL);
-	Writer writer{request.get()};
+	auto request = link_request(RTM_NEWLINK, 0, NLM_F_CREATE | NLM_F_EXCL);
 
 	if (name.empty() || name.size() >= IFNAMSIZ || name.find_first_of("%/: ") != name.npos)
 		throw Error{action, EINVAL,
 			    "a name has 1 to 15 characters, none of them %, /, : or space"};
-	writer(IFLA_IFNAME, name);
-	auto *info = writer.begin_nest(IFLA_LINKINFO);
-	writer(IFLA_INFO_KIND, MRC_FAMILY_NAME);
-	writer.end_nest(info);
+	request(IFLA_IFNAME, name);
+	request.nest(IFLA_LINKINFO, [&] { request(IFLA_INFO_KIND, kind); });
 	socket_.transact(request.get(), action);
 
 	if (auto link = find(name))
@@ -192,23 +155,23 @@ void Links::set_up(Ifindex ifindex, bool up)
 	header.ifi_index = static_cast<int>(ifindex);
 	header.ifi_flags = up ? IFF_UP : 0;
 	header.ifi_change = IFF_UP;
-	socket_.transact(make_request(RTM_SETLINK, 0, header).get(),
+	socket_.transact(Request{RTM_SETLINK, 0, header}.get(),
 			 up ? "bring the link up" : "take the link down");
 }
 
-void Links::set_mtu(Ifindex ifindex, std::uint32_t mtu)
+void Links::set_master(Ifindex ifindex, Ifindex master)
 {
-	const auto request = link_request(RTM_SETLINK, ifindex);
+	auto request = link_request(RTM_SETLINK, ifindex);
 
-	Writer{request.get()}(IFLA_MTU, mtu);
-	socket_.transact(request.get(), "set the MTU to " + std::to_string(mtu));
+	request(IFLA_MASTER, master);
+	socket_.transact(request.get(), "set the link's master");
 }
 
 void Links::set_alias(Ifindex ifindex, const std::string &alias)
 {
-	const auto request = link_request(RTM_SETLINK, ifindex);
+	auto request = link_request(RTM_SETLINK, ifindex);
 
-	Writer{request.get()}.bytes(IFLA_IFALIAS, alias.data(), alias.size());
+	request.bytes(IFLA_IFALIAS, alias.data(), alias.size());
 	socket_.transact(request.get(), "set the link's alias");
 }
 
@@ -227,7 +190,7 @@ std::vector<Prefix> Links::addresses(Ifindex ifindex)
 	};
 
 	socket_.dump(
-		make_request(RTM_GETADDR, 0, ifaddrmsg{}).get(), "list the addresses",
+		Request{RTM_GETADDR, 0, ifaddrmsg{}}.get(), "list the addresses",
 		[&] { found.clear(); }, keep);
 	return found;
 }
@@ -245,47 +208,11 @@ void Links::remove_address(Ifindex ifindex, const Prefix &address)
 			 "delete the address " + address.text());
 }
 
-std::vector<IpRoute> Links::routes(Ifindex ifindex)
-{
-	std::vector<IpRoute> found;
-	const auto keep = [&](nlmsghdr &reply) {
-		const auto &header = header_of<rtmsg>(reply);
-		const Reader reader{reply, sizeof(header)};
-		Ifindex out = 0;
-
-		if (!is_ip(header.rtm_family) || header.rtm_table != RT_TABLE_MAIN)
-			return;
-		reader(RTA_OIF, out);
-		if (out == ifindex)
-			found.push_back({out,
-					 read_native(reader, RTA_DST, header.rtm_family,
-						     header.rtm_dst_len),
-					 header.rtm_protocol});
-	};
-
-	socket_.dump(
-		make_request(RTM_GETROUTE, 0, rtmsg{}).get(), "list the IP routes",
-		[&] { found.clear(); }, keep);
-	return found;
-}
-
-void Links::set(const IpRoute &route)
-{
-	socket_.transact(route_request(RTM_NEWROUTE, NLM_F_CREATE | NLM_F_REPLACE, route).get(),
-			 "set the IP route to " + route.prefix.text());
-}
-
-void Links::remove(const IpRoute &route)
-{
-	socket_.transact(route_request(RTM_DELROUTE, 0, route).get(),
-			 "delete the IP route to " + route.prefix.text());
-}
-
 bool Links::is_resolved(Ifindex ifindex, const Address &neighbour)
 {
 	bool resolved = false;
 
-	unless(ENOENT, [&] {
+	unless({ENOENT}, [&] {
 		socket_.transact(neighbour_request(RTM_GETNEIGH, 0, ifindex, neighbour).get(),
 				 "look up " + neighbour.text(), [&](nlmsghdr &reply) {
 					 resolved = Reader{reply, sizeof(ndmsg)}.find(NDA_LLADDR);
@@ -302,7 +229,7 @@ void Links::solicit(Ifindex ifindex, const Address &neighbour)
 
 void Links::forget(Ifindex ifindex, const Address &neighbour)
 {
-	unless(ENOENT, [&] {
+	unless({ENOENT}, [&] {
 		socket_.transact(neighbour_request(RTM_DELNEIGH, 0, ifindex, neighbour).get(),
 				 "forget " + neighbour.text());
 	});

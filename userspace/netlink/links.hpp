@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// The part of rtnetlink that mrc devices need: links, addresses, IP routes and neighbours.
+// The part of rtnetlink that mrc devices need: links, addresses and neighbours.
 
 #pragma once
 
@@ -20,28 +20,20 @@ struct Link {
 	bool carrier = false;
 };
 
-// A route of the main table, straight out of a link.
-struct IpRoute {
-	Ifindex ifindex = 0;
-	Prefix prefix{};
-	std::uint8_t protocol = 0; // who made it, as in /etc/iproute2/rt_protos
-
-	bool operator==(const IpRoute &) const = default;
-};
-
 // A refusal throws Error.
 class Links {
 public:
-	Links();
+	// See Socket for `place`.
+	explicit Links(const std::string &place = {});
 
 	[[nodiscard]] std::vector<Link> list();
 	[[nodiscard]] std::optional<Link> find(const std::string &name);
 
-	// Makes an mrc device, which starts down.
-	Link add_device(const std::string &name);
+	// It starts down.
+	Link add_device(const std::string &name, const std::string &kind = MRC_FAMILY_NAME);
 	void remove(Ifindex ifindex);
 	void set_up(Ifindex ifindex, bool up);
-	void set_mtu(Ifindex ifindex, std::uint32_t mtu);
+	void set_master(Ifindex ifindex, Ifindex master);
 	void set_alias(Ifindex ifindex, const std::string &alias);
 
 	// Each with the length of its network. Link-local addresses are left out.
@@ -50,16 +42,14 @@ public:
 	void add_address(Ifindex ifindex, const Prefix &address);
 	void remove_address(Ifindex ifindex, const Prefix &address);
 
-	[[nodiscard]] std::vector<IpRoute> routes(Ifindex ifindex);
-	// Adds or replaces. The link must be up.
-	void set(const IpRoute &route);
-	void remove(const IpRoute &route);
-
 	// Whether the neighbour's link-layer address is known.
 	[[nodiscard]] bool is_resolved(Ifindex ifindex, const Address &neighbour);
 	// Starts to resolve a neighbour afresh. It replaces even a permanent entry.
 	void solicit(Ifindex ifindex, const Address &neighbour);
 	void forget(Ifindex ifindex, const Address &neighbour);
+
+protected:
+	[[nodiscard]] Socket &socket() { return socket_; }
 
 private:
 	Socket socket_;

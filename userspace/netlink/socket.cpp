@@ -51,9 +51,10 @@ void Socket::Free::operator()(nl_sock *socket) const noexcept
 	nl_socket_free(socket);
 }
 
-Socket::Socket(int protocol)
+Socket::Socket(int protocol, const std::string &place)
 	: socket_{nl_socket_alloc()}, buffer_{std::make_unique_for_overwrite<std::byte[]>(
-					      datagram_max)}
+					      datagram_max)},
+	  where_{place.empty() ? "" : " in " + place}
 {
 	if (!socket_)
 		throw std::bad_alloc{};
@@ -133,14 +134,14 @@ bool Socket::transact(nl_msg *request, const std::string &action, const Handler 
 		consistent = consistent && !(message.nlmsg_flags & NLM_F_DUMP_INTR);
 		if (message.nlmsg_type == NLMSG_ERROR || message.nlmsg_type == NLMSG_DONE) {
 			done = true;
-			throw_if_refused(message, action);
+			throw_if_refused(message, action + where_);
 		} else if (handler) {
 			handler(message);
 		}
 	};
 	while (!done)
 		if (const int error = receive(0, sort))
-			throw Error{action, error};
+			throw Error{action + where_, error};
 	return consistent;
 }
 

@@ -20,7 +20,8 @@ class Socket {
 public:
 	using Handler = std::function<void(nlmsghdr &)>;
 
-	explicit Socket(int protocol);
+	// `place` names the namespace in errors, for a program that works in several.
+	explicit Socket(int protocol, const std::string &place = {});
 
 	[[nodiscard]] int fd() const;
 	void join(int group);
@@ -47,6 +48,7 @@ private:
 
 	std::unique_ptr<nl_sock, Free> socket_;
 	std::unique_ptr<std::byte[]> buffer_;
+	std::string where_;
 };
 
 } // namespace mrc::netlink
