@@ -3,7 +3,13 @@
 #ifndef _MRC_COMPAT_SOCKET_H
 #define _MRC_COMPAT_SOCKET_H
 
+#include <linux/tcp.h>
 #include <net/sock.h>
+
+#ifndef TCP_AO_ADD_KEY
+#define TCP_AO_ADD_KEY	38
+#define TCP_AO_INFO	40
+#endif
 
 /* Has setsockopt(2) pass SOL_SOCKET to the protocol too, which 6.1 cannot. */
 static inline void mrc_compat_take_sol_socket(struct socket *sock)

@@ -453,6 +453,26 @@ static int mrc_fallback_set_strict(struct sock *sk, sockptr_t optval, unsigned i
 	return err;
 }
 
+/* These would take over the TCP socket's callbacks or operations, or promise a
+ * protection that MRC cannot give.
+ */
+static bool mrc_fallback_refuses(int level, int name)
+{
+	switch (level) {
+	case SOL_TCP:
+		return name == TCP_ULP || name == TCP_REPAIR || name == TCP_FASTOPEN_CONNECT ||
+		       name == TCP_MD5SIG || name == TCP_MD5SIG_EXT || name == TCP_AO_ADD_KEY ||
+		       name == TCP_AO_INFO;
+	case SOL_IP:
+		return name == IP_IPSEC_POLICY || name == IP_XFRM_POLICY;
+	case SOL_IPV6:
+		return name == IPV6_ADDRFORM || name == IPV6_IPSEC_POLICY ||
+		       name == IPV6_XFRM_POLICY;
+	default:
+		return false;
+	}
+}
+
 static int mrc_fallback_setsockopt(struct socket *sock, int level, int name, sockptr_t optval,
 				   unsigned int optlen)
 {
@@ -468,12 +488,7 @@ static int mrc_fallback_setsockopt(struct socket *sock, int level, int name, soc
 		return err;
 	}
 
-	/* These would take over the TCP socket's callbacks or operations, or promise
-	 * a protection that MRC cannot give.
-	 */
-	if ((level == SOL_TCP && (name == TCP_ULP || name == TCP_REPAIR || name == TCP_MD5SIG ||
-				  name == TCP_MD5SIG_EXT || name == TCP_FASTOPEN_CONNECT)) ||
-	    (level == SOL_IPV6 && name == IPV6_ADDRFORM))
+	if (mrc_fallback_refuses(level, name))
 		return -ENOPROTOOPT;
 
 	/* What TCP accepts is accepted, whether or not it means anything to MRC. */
