@@ -60,6 +60,11 @@ lint_checkpatch() {
 			--no-tree --root . --strict --quiet --terse --no-summary --show-types --file
 }
 
+lint_layers() {
+	sources -name '*.[ch]' -o -name '*.[ch]pp' |
+		silent xargs -0r awk -f scripts/lib/layers.awk scripts/lib/layers
+}
+
 lint_clang-format() {
 	sources \( -name '*.[ch]pp' -o -name '*.[ch]' \) ! -path './kernel/*' ! -path './uapi/*' |
 		xargs -0r clang-format --dry-run --Werror
