@@ -58,8 +58,8 @@ class Socket(socket.socket):
         packed = struct.pack("H", AF_MRC) + struct.pack("!H4x16s4x", port, mapped(address))
         call(name, self.fileno(), packed, len(packed))
 
-    def bind(self, address):
-        self._call("bind", address, 0)
+    def bind(self, address, port=0):
+        self._call("bind", address, port)
         name = ctypes.create_string_buffer(28)
         call("getsockname", self.fileno(), name, ctypes.byref(ctypes.c_uint(len(name))))
         self.address, self.port = address, int.from_bytes(name[2:4], "big")
