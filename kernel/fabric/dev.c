@@ -113,6 +113,7 @@ static void mrc_dev_free(struct net_device *dev)
 {
 	struct mrc_dev *mdev = netdev_priv(dev);
 
+	mrc_prober_destroy(mdev);
 	mrc_loopback_destroy(mdev);
 	mrc_denials_destroy(mdev);
 	mrc_profiles_destroy(mdev);

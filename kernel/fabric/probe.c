@@ -26,6 +26,11 @@ void mrc_prober_init(struct mrc_dev *mdev)
 	INIT_LIST_HEAD(&prober->batches);
 }
 
+void mrc_prober_destroy(struct mrc_dev *mdev)
+{
+	xa_destroy(&mdev->prober.ids);
+}
+
 static void mrc_probe_settle(struct mrc_prober *prober, struct mrc_probe *probe, int error)
 {
 	lockdep_assert_held(&prober->lock);

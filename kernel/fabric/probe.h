@@ -67,6 +67,7 @@ struct mrc_probe_batch {
 };
 
 void mrc_prober_init(struct mrc_dev *mdev);
+void mrc_prober_destroy(struct mrc_dev *mdev);
 
 /* Reports all batches, once no more can start. Those whose timers have just
  * fired are done after an RCU grace period.

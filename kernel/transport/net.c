@@ -34,9 +34,11 @@ static int __net_init mrc_net_init(struct net *net)
 static void __net_exit mrc_net_exit(struct net *net)
 {
 	struct mrc_net *mnet = mrc_net(net);
+	unsigned long qpn = 0;
 
 	mrc_server_exit(&mnet->server);
-	WARN_ON_ONCE(!xa_empty(&mnet->qps));
+	/* Not xa_empty(): a store that ran out of memory leaves nodes with no entry. */
+	WARN_ON_ONCE(xa_find(&mnet->qps, &qpn, ULONG_MAX, XA_PRESENT));
 	xa_destroy(&mnet->qps);
 }
 
