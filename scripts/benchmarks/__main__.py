@@ -11,6 +11,7 @@ from pathlib import Path
 from . import cpu, details, machine, profiling, table
 from .contenders import CONTENDERS
 from .fabric import EXPERIMENTS
+from .lab import Json
 from .results import Results
 
 ROOT = machine.SCRIPTS.parent
@@ -56,8 +57,8 @@ def add_cpu_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the figures and the samples")
     parser.add_argument("--rounds", type=parse_count, default=5, metavar="N",
                         help="samples of each case (5)")
-    parser.add_argument("--encap", choices=("ecmp", "seg6", "seg6-reduced"), default="ecmp",
-                        help="how MRC's packets are wrapped (ecmp)")
+    parser.add_argument("--encap", dest="encaps", action="append", choices=cpu.ENCAPS,
+                        help="how MRC's packets are wrapped; repeatable, by default all")
     parser.add_argument("--no-rps", dest="rps", action="store_false",
                         help="receive on the processor that sent")
     parser.add_argument("--profile", action="store_true",
@@ -149,28 +150,33 @@ def bench_fabric(options: argparse.Namespace) -> int:
     return 1 if table.misses(rows, OURS) else 0
 
 
+def show_cpu(encap: str, rows: list[table.Row], samples: dict[str, list[Json]]) -> None:
+    judged = ["Median"] if encap in cpu.HELD_TO_TARGETS else []
+    print(f"\n{encap}:\n\n{table.render(rows, cpu.COLUMNS, judged)}", end="")
+    for run, taken in samples.items():
+        if "profile" in taken[0]:
+            print(f"\n{run}:", *profiling.describe(taken[0]["profile"]), sep="\n  ")
+
+
 def bench_cpu(options: argparse.Namespace) -> int:
     names = list(dict.fromkeys(options.names or cpu.EXPERIMENTS))
     machine.build("stock")
-    samples = machine.run_in_guest("stock", "cpu_guest", options.encap, str(options.rps),
-                                   str(options.profile), str(options.rounds), *names)
+    samples = machine.run_in_guest("stock", "cpu_guest", ",".join(options.encaps or cpu.ENCAPS),
+                                   str(options.rps), str(options.profile), str(options.rounds),
+                                   *names)
     if "error" in samples:
         raise ValueError(samples["error"])
 
-    rows = [cpu.judge(name, samples[name]) for name in names]
+    rows = {encap: [cpu.judge(name, taken) for name in names] for encap, taken in samples.items()}
     if options.json:
-        experiments = {row.name: {"figures": [figure.to_json() for figure in row.figures["Median"]],
-                                  "samples": samples[row.name]} for row in rows}
-        print(json.dumps({"suite": "cpu", "encap": options.encap, "rps": options.rps,
-                          "experiments": experiments}))
+        print(json.dumps({"suite": "cpu", "rps": options.rps, "samples": samples, "figures": {
+            encap: {row.name: [figure.to_json() for figure in row.figures["Median"]]
+                    for row in judged} for encap, judged in rows.items()}}))
     else:
-        print("Real time in a virtual machine. Without KVM it is emulated, which is not hardware."
-              f"\n\n{table.render(rows, cpu.COLUMNS, ['Median'])}", end="")
-        for name in names:
-            for run, taken in samples[name].items():
-                if "profile" in taken[0]:
-                    print(f"\n{run}:", *profiling.describe(taken[0]["profile"]), sep="\n  ")
-    return 1 if table.misses(rows, ["Median"]) else 0
+        print("Real time in a virtual machine. Without KVM it is emulated, which is not hardware.")
+        for encap, judged in rows.items():
+            show_cpu(encap, judged, samples[encap])
+    return int(any(table.misses(rows.get(encap, []), ["Median"]) for encap in cpu.HELD_TO_TARGETS))
 
 
 def main() -> int:

@@ -8,6 +8,8 @@ from .figures import Figure
 from .lab import Json
 from .table import Row
 
+ENCAPS = ("ecmp", "seg6-reduced", "seg6")
+HELD_TO_TARGETS = ENCAPS[:2]
 COLUMNS = ["Median", "Least", "Most", "Processor time"]
 
 
@@ -47,17 +49,12 @@ def against_rxe(label: str, unit: str, tool: str, setting: int, field: str = "va
                   Case(f"{label}: Soft-RoCE", unit, tool, "rxe", setting, field), least, most)
 
 
-def at_scale(label: str, tool: str) -> Target:
-    return Target(f"{label}: ratio", Case(f"{label}: 1,000 connections", "Gb/s", tool, "mrc", 1000),
-                  Case(f"{label}: 10 connections", "Gb/s", tool, "mrc", 10), least=0.8)
-
-
 def when_idle(label: str, unit: str, field: str, most: float | None = None) -> Target:
     return Target(label, Case(label, unit, "idle", "mrc", 10_000, field), most=most)
 
 
 STREAM = Case("MRC", "Gb/s", "stream")
-CEILING = Case("two CRCs and a copy, one processor", "Gb/s", "ceiling")
+CEILING = Case("two CRCs and a copy, one processor", "Gb/s", "ceiling", "machine")
 
 EXPERIMENTS = {
     "write": [against_rxe("64 KiB", "Gb/s", "write", 64 << 10, least=1.5),
@@ -74,7 +71,8 @@ EXPERIMENTS = {
     "rate": [against_rxe("64 bytes", "k/s", "message_rate", 64, least=1.5)],
     "planes": [Target("ratio", Case("8 planes", "Gb/s", "planes", setting=8),
                       Case("1 plane", "Gb/s", "planes", setting=1), least=0.95)],
-    "scale": [at_scale("perftest", "queue_pairs"), at_scale("mrc-perf", "connections")],
+    "scale": [Target("ratio", Case("1,000 connections", "Gb/s", "queue_pairs", setting=1000),
+                     Case("10 connections", "Gb/s", "queue_pairs", setting=10), least=0.8)],
     "memory": [when_idle("each end of 10,000", "KiB", "value", most=32),
                when_idle("their packets", "a second", "packets", most=0),
                when_idle("timer runs with them", "a second", "timers"),

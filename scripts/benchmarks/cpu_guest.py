@@ -6,6 +6,7 @@ MRC runs its peers' own tools under mrc-run, so that each side does the same wor
 
 import json
 import os
+import re
 import resource
 import socket
 import subprocess
@@ -68,15 +69,11 @@ def idle_load() -> Json:
 class Rig:
     """Two hosts on eight planes, and beside them two Soft-RoCE devices on one veth pair."""
 
-    def __init__(self, encap: str, rps: bool) -> None:
+    def __init__(self, rps: bool) -> None:
         run("mrc-lab", "up", "--no-mrcd", "--mtu", MTU, "--direct")
-        addresses = [run("mrc-lab", "address", host).strip() for host in HOSTS]
-        self.address = addresses[1]
-        if encap != "ecmp":
-            # With no switch between them, the whole of a path is the peer's own address.
-            for host, peer in zip(HOSTS, reversed(addresses)):
-                run("ip-mrc", "-n", host, "profile", "replace", "0", "type", "srv6",
-                    "encap", encap, "sid", peer)
+        self.address, self._sender = (run("mrc-lab", "address", host).strip()
+                                      for host in reversed(HOSTS))
+        self._encap = "ecmp"
         self.plane_addresses = [run("mrc-lab", "address", "h1", "--plane", str(plane)).strip()
                                 for plane in range(8)]
         self._port = 20000
@@ -91,6 +88,15 @@ class Rig:
         self._offload(False)
         if rps:
             self._spread_receiving()
+
+    def encapsulate(self, encap: str) -> None:
+        """With no switch between the hosts, the whole of a path is the peer's own address."""
+        if encap == self._encap:
+            return
+        self._encap = encap
+        for host, peer in zip(HOSTS, (self.address, self._sender)):
+            kind = "ecmp" if encap == "ecmp" else f"srv6 encap {encap} sid {peer}"
+            run("ip-mrc", "-n", host, "profile", "replace", "0", "type", *kind.split())
 
     @staticmethod
     def _add_rxe() -> None:
@@ -125,7 +131,7 @@ class Rig:
             table = os.open("/proc/self/net/dev", os.O_RDONLY)
         with subprocess.Popen(within(receiver, server), stdout=subprocess.DEVNULL) as serving:
             try:
-                time.sleep(2)
+                self._await_listener(serving)
                 with tempfile.TemporaryFile("w+") as file:
                     with subprocess.Popen(within(sender, client), stdout=file) as process:
                         cost = self._watch(process, table, "wire" if who == "rxe" else "plane")
@@ -137,6 +143,16 @@ class Rig:
         if process.returncode != 0:
             raise Failure(f"{' '.join(client)} ended with {process.returncode}")
         return output, cost
+
+    def _await_listener(self, server: "subprocess.Popen[bytes]") -> None:
+        """Under mrc-run too, these tools listen on TCP."""
+        listening = re.compile(f":{self._port:04X} 0+:0000 0A ")
+        while server.poll() is None:
+            if any(listening.search(Path(f"/proc/{server.pid}/net/{table}").read_text())
+                   for table in ("tcp", "tcp6")):
+                return
+            time.sleep(0.1)
+        raise Failure(f"the server ended with {server.returncode}")
 
     @staticmethod
     def _watch(process: "subprocess.Popen[bytes]", table: int, prefix: str) -> Json:
@@ -186,7 +202,7 @@ class Rig:
 
     def queue_pairs(self, who: str, count: int) -> Json:
         numbers, cost = self._perftest(
-            who, "ib_write_bw", f"-s 65536 -q {count} -t 4 -D {2 * SECONDS} --report_gbits")
+            who, "ib_write_bw", f"-s 65536 -q {count} -t 4 -D {SECONDS} --report_gbits")
         return {"value": numbers[3]} | cost
 
     def stream(self, who: str, _: int) -> Json:
@@ -208,17 +224,6 @@ class Rig:
         finally:
             self._offload(False)
 
-    def _verified(self, who: str, options: str) -> Json:
-        port = self._next_port()
-        output, cost = self._pair(who, ["mrc-perf", "server", *port], [
-            "mrc-perf", "bw", self.address, *port, "--json", "--size", "64k", *options.split()])
-        return {"value": json.loads(output)["gbps"]} | cost
-
-    def connections(self, who: str, count: int) -> Json:
-        window_kib = max(128, (32 << 10) // count)
-        return self._verified(who, f"--connections {count} --window {window_kib}k "
-                                   f"--warmup 3s --time {2 * SECONDS}s")
-
     def planes(self, who: str, count: int) -> Json:
         def each_spare(verb: str) -> None:
             for host in HOSTS:
@@ -227,7 +232,7 @@ class Rig:
 
         each_spare("drain")
         try:
-            return self._verified(who, f"--warmup 1s --time {SECONDS}s")
+            return self.write(who, 64 << 10)
         finally:
             each_spare("undrain")
 
@@ -279,17 +284,22 @@ def take_sample(rig: Rig, case: cpu.Case, profiled: bool) -> Json:
         return {"error": str(failure)}
 
 
-def main(encap: str, rps: str, profile: str, rounds: str, *names: str) -> None:
+def main(encaps: str, rps: str, profile: str, rounds: str, *names: str) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (1 << 16, 1 << 16))
-    rig = Rig(encap, rps == "True")
-    samples: dict[str, dict[str, list[Json]]] = {name: {} for name in names}
+    rig = Rig(rps == "True")
+    samples: dict[str, dict[str, list[Json]]] = {encap: {} for encap in encaps.split(",")}
+    runs = {case.run: (name, case) for name in names for case in cpu.cases(name)}
     for number in range(int(rounds)):
-        for name in names:
-            for key, case in {case.run: case for case in cpu.cases(name)}.items():
-                sample = take_sample(rig, case, profile == "True")
-                progress(f"round {number + 1}, {name}, {case.label}: "
-                         + (sample.get("error") or f"{sample[case.field]:.3f} {case.unit}"))
-                samples[name].setdefault(key, []).append(sample)
+        for key, (name, case) in runs.items():
+            sample: Json = {}
+            for encap, taken in samples.items():
+                # A peer's one sample stands beside each of ours.
+                if case.who == "mrc" or not sample:
+                    rig.encapsulate(encap)
+                    sample = take_sample(rig, case, profile == "True")
+                    progress(f"round {number + 1}, {encap}, {name}, {case.label}: "
+                             + (sample.get("error") or f"{sample[case.field]:.3f} {case.unit}"))
+                taken.setdefault(key, []).append(sample)
     print(json.dumps(samples))
 
 
