@@ -90,8 +90,10 @@ def only_our_partition_is_heard(lab):
     lab.h0.mrc("dev set mrc0 pkey 0x8005")
     defer(lab.h0.mrc, "dev set mrc0 pkey 0xffff")
     peer, moved = Peer(lab), lab.h0.count()
-    assert peer.deliver(peer.write(0, 0, b"data"), peer.write(0, 0, b"data", pkey=0x8004)) == -1
-    assert moved()["drop-bad-pkey"] == 2, moved()
+    handshake = peer.encode(0xFF, dqp=1, payload=bytes(60))
+    assert peer.deliver(handshake, peer.write(0, 0, b"data"),
+                        peer.write(0, 0, b"data", pkey=0x8004)) == -1
+    assert moved()["drop-bad-pkey"] == 3, moved()
     assert peer.deliver(peer.write(0, 0, b"full", pkey=0x8005)) == 0
     assert peer.deliver(peer.write(1, 0, b"limited", pkey=0x0005)) == 1
     assert peer.state().pkey == 0x8005
@@ -110,7 +112,8 @@ def main():
     check("SACKs carry the window only with Dynamic MPR", window_is_announced_only_if_agreed, lab)
     check("timestamps are echoed, with and without service time", timestamps_are_echoed, lab)
     check("EV probes and port status updates are answered", endpoint_requests_are_answered, lab)
-    check("writes need the device's partition key", only_our_partition_is_heard, lab)
+    check("writes and handshakes need the device's partition key",
+          only_our_partition_is_heard, lab)
 
 
 run(main)
