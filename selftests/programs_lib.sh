@@ -19,8 +19,12 @@ mark() {
 }
 
 # since_mark HOST: what it has sent since, as {"bytes", "retransmits", "planes": [bytes...]}.
+# That is until now, or until its counters were saved in $TMP/until.HOST.
 since_mark() {
-	mrc_json "$1" stats | jq -c --slurpfile marked "$TMP/marked.$1" '
+	local now
+
+	if [[ -e $TMP/until.$1 ]]; then now=$(<"$TMP/until.$1"); else now=$(mrc_json "$1" stats); fi
+	jq -c --slurpfile marked "$TMP/marked.$1" <<<"$now" '
 		.[0] as $now | $marked[0][0] as $was |
 		def more(f): ($now | f) - ($was | f);
 		{bytes: more(.counters["tx-write-bytes"]), retransmits: more(.counters.retransmits),
@@ -37,11 +41,14 @@ expect_sprayed() {
 	expect_json "$sent" ".bytes >= $2 and (.planes | length == 8 and min >= $2 / 40)"
 }
 
-# expect_recovered HOST...: between them they lost packets to the silent plane.
+# expect_recovered HOST...: between them they lost packets, and left the silent plane. A guest that
+# pauses resends too, so that alone would not show that the fault came in time.
 expect_recovered() {
 	local host
 
-	expect_json "$(for host; do since_mark "$host"; done | jq -s .)" 'map(.retransmits) | add > 0'
+	expect_json "$(for host; do since_mark "$host"; done | jq -s .)" "
+		(map(.retransmits) | add > 0) and
+		(map(.planes) | transpose | map(add) | .[$SILENCED] < 0.9 * add / length)"
 }
 
 # silence_after BYTES: silence a plane once the hosts have sent that much.

@@ -1,9 +1,9 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Runs train.py on hosts of the lab, and can silence a plane half-way.
+"""Runs train.py on hosts of the lab, twice; the second time, a plane goes silent half-way.
 
 It stands in for a torchrun on each host. The ranks are forked from one process because an
-emulated guest is slow to import PyTorch. The exit status is 3 if training stalls.
+emulated guest is slow to import PyTorch. The exit status is 3 if the second job stalls.
 """
 
 import argparse
@@ -27,12 +27,12 @@ def enter(host: str) -> None:
             raise OSError(ctypes.get_errno(), f"cannot enter {host}")
 
 
-def run_rank(rank: int, options: argparse.Namespace) -> None:
+def run_rank(rank: int, options: argparse.Namespace, faulty: bool) -> None:
     def after_step(step: int) -> None:
         signal.alarm(options.patience)
-        if rank == 0 and step == train.STEPS // 2 and options.silence is not None:
-            subprocess.run(["mrc-lab", "fail", "plane", str(options.silence)], check=True)
-            print(f"plane {options.silence} now drops everything", flush=True)
+        if faulty and rank == 0 and step == train.STEPS // 2:
+            subprocess.run(["mrc-lab", "fail", "plane", str(options.plane)], check=True)
+            print(f"plane {options.plane} now drops everything", flush=True)
 
     enter(f"h{rank}")
     os.environ.update(RANK=str(rank), WORLD_SIZE=str(options.hosts), MASTER_PORT="29500",
@@ -40,18 +40,9 @@ def run_rank(rank: int, options: argparse.Namespace) -> None:
     train.train(after_step)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("interface", help="the interface whose addresses the ranks use")
-    parser.add_argument("master", help="the address of h0 on it")
-    parser.add_argument("--hosts", type=int, default=4)
-    parser.add_argument("--silence", type=int, metavar="PLANE")
-    parser.add_argument("--patience", type=int, default=30, metavar="SECONDS",
-                        help="the longest that a step may take")
-    options = parser.parse_args()
-
+def run_job(options: argparse.Namespace, faulty: bool) -> None:
     fork = multiprocessing.get_context("fork")
-    ranks = [fork.Process(target=run_rank, args=(rank, options), daemon=True)
+    ranks = [fork.Process(target=run_rank, args=(rank, options, faulty), daemon=True)
              for rank in range(options.hosts)]
     for process in ranks:
         process.start()
@@ -63,11 +54,29 @@ def main() -> int:
         ranks.remove(process)
         if process.exitcode == -signal.SIGALRM:
             print(f"stalled: no step in {options.patience} s")
-            return EXIT_STALLED
+            sys.exit(EXIT_STALLED if faulty else 1)
         if process.exitcode != 0:
-            return 1
-    return 0
+            sys.exit(1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("interface", help="the interface whose addresses the ranks use")
+    parser.add_argument("master", help="the address of h0 on it")
+    parser.add_argument("plane", type=int, help="the plane to silence")
+    parser.add_argument("--hosts", type=int, default=4)
+    parser.add_argument("--between", default="", metavar="COMMAND",
+                        help="a shell command to run between the two jobs")
+    parser.add_argument("--patience", type=int, default=30, metavar="SECONDS",
+                        help="the longest that a step may take")
+    options = parser.parse_args()
+
+    print("with every plane working", flush=True)
+    run_job(options, faulty=False)
+    subprocess.run(options.between, shell=True, check=True)
+    print("again, with a fault", flush=True)
+    run_job(options, faulty=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
