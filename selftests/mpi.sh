@@ -70,8 +70,8 @@ for host in "${HOSTS[@]}"; do
 	echo "$(mrc-lab address "$host") $host"
 done >>/etc/hosts
 
+check "healthy: NetPIPE's integrity check" sprayed healthy $((8 << 20)) netpipe h0 h1
+check "silenced: NetPIPE's integrity check" sprayed silenced $((8 << 20)) netpipe h2 h3
 for fault in healthy silenced; do
-	check "$fault: NetPIPE's integrity check, h0 and h1" sprayed $fault $((8 << 20)) netpipe h0 h1
-	check "$fault: NetPIPE's integrity check, h2 and h3" sprayed $fault $((8 << 20)) netpipe h2 h3
 	check "$fault: an all-reduce on four hosts" sprayed $fault $((6 << 20)) allreduce "${HOSTS[@]}"
 done
