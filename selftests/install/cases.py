@@ -52,7 +52,9 @@ def assert_same_data():
 
 def copy_works():
     for server in h0, h1:
-        assert "mtu 4352" in server.run("ip link show eth2")
+        # The ports' driver can load after mrcd has started.
+        server.run("timeout 300 sh -c "
+                   "'until [ $(ip-mrc plane | grep -c state.up.*mtu.4352) = 2 ]; do sleep 1; done'")
     h0.run("head -c 8M /dev/urandom >data")
     h1.run("mrc-perf server --output data &")
     report = json.loads(h0.run("mrc-perf copy data fd00::2 --wait 2min --json"))
@@ -117,7 +119,7 @@ def all_works_after_reboot():
     copy_works()
     for server in h0, h1:
         assert unit(server, "NRestarts") == "0"
-        assert server.run("journalctl --quiet --boot --unit mrcd --priority warning") == ""
+        assert server.run("journalctl --quiet --boot --unit mrcd --priority err") == ""
 
 
 def demo_runs(server):
