@@ -17,11 +17,12 @@ import subprocess
 import threading
 import time
 
-from mrctest.flows import FLOWS, KIB, RdmFlow, StreamFlow, run_until
+from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, StreamFlow, run_until
 from mrctest.lab import sh
 from mrctest.libc import call
 from mrctest.node import Node, back_to_back
-from mrctest.sockets import QueuePair, Socket, connect_streams, listening_pair, wait
+from mrctest.sockets import (QueuePair, Socket, connect_queue_pairs, connect_streams,
+                             listening_pair, memory_of, wait)
 from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, note, run, scope, wait_for
 
 LONG = bool(os.environ.get("MRC_LONG"))
@@ -171,6 +172,29 @@ def blocked_threads_are_killed():
     wait_for(lambda: not near.nl.dump("conn-get") and not far.nl.dump("conn-get"))
 
 
+def region_goes_amid_losses():
+    """The refusal waits for the holes before it, among hundreds of packets that go unanswered."""
+    near, far = back_to_back()
+    sh("tc -n a -batch -", [f"qdisc replace dev {link} root netem rate 1gbit limit 100 delay {ms}ms"
+                            for link, ms in zip(near.planes, (2, 5))])
+    source, target = memory_of(bytes(MIB)), memory_of(bytes(MIB))
+    for number in range(30):
+        with scope():
+            sender, receiver = connect_queue_pairs(near, far, **between(near, far))
+            keys = sender.domain.register(source), receiver.domain.register(target)
+            for _ in range(20):
+                sender.write(keys[0], 0, MIB, keys[1], 0)
+            sender.wait(None)
+            time.sleep(number % 12 * 0.003)
+
+            receiver.domain.deregister(keys[1])
+            start = time.monotonic()
+            while not (error := sender.wait(None).error):
+                pass
+            assert error == errno.EACCES
+            assert time.monotonic() - start < 0.15, time.monotonic() - start
+
+
 def unloads():
     return not subprocess.run(["rmmod", "mrc"], capture_output=True).returncode
 
@@ -286,6 +310,9 @@ def main():
     check("a namespace goes while closed streams still hold data", namespace_goes_with_its_orphans)
     check("open sockets keep their namespace, and it goes with the last",
           sockets_keep_their_namespace)
+    if LONG and VIRTUAL_TIME:
+        check("a region that goes amid losses is missed within 30 round trips",
+              region_goes_amid_losses)
     check("SIGKILL ends threads in each call that blocks", blocked_threads_are_killed)
     check("a peer that reboots is noticed, long before the timeout", peer_reboots)
     check("connections in quick succession accept no old packet", old_packets_are_not_accepted)

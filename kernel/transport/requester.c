@@ -299,6 +299,23 @@ static bool mrc_requester_build_failed(struct mrc_qp *qp, u32 psn, int error)
 	return true;
 }
 
+/* What to send in place of @sent. A responder that has refused a packet ignores all
+ * later ones, and says why only once it has the earlier. So a queue pair that is
+ * getting nowhere sends its oldest first, whatever was lost first.
+ */
+static struct mrc_sent *mrc_requester_most_urgent(struct mrc_peer *peer, struct mrc_sent *sent)
+{
+	struct mrc_requester *req = &sent->qp->req;
+	struct mrc_sent *oldest;
+
+	if (peer->now - req->progress_ns < mrc_ev_set_timeout_ns(&peer->evs) ||
+	    !mrc_send_window_awaits(&req->win, req->win.cack + 1))
+		return sent;
+
+	oldest = mrc_requester_packet(req, req->win.cack + 1);
+	return oldest->loss ? oldest : sent;
+}
+
 static bool mrc_requester_resend(struct mrc_peer *peer, struct mrc_sent *sent)
 {
 	struct mrc_qp *qp = sent->qp;
@@ -311,6 +328,8 @@ static bool mrc_requester_resend(struct mrc_peer *peer, struct mrc_sent *sent)
 		list_move_tail(&sent->node, &qp->req.parked);
 		return true;
 	}
+
+	sent = mrc_requester_most_urgent(peer, sent);
 
 	/* If the other planes are full, waiting for them could be for ever. */
 	path = mrc_ev_set_pick(&peer->evs, peer->cc.cwnd, BIT(sent->plane));
