@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: timed
-# long-guests: debug stock 6.1
+# guests: debug timed
+# long-guests: stock 6.1
 """Random system calls and netlink requests harm nobody but their caller. MRC_SEED varies them."""
 
 import concurrent.futures
