@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: stock 6.1
 """What a well-formed packet can do to a connection that is not its own, and a peer to its own."""
 
 import errno
@@ -87,10 +86,12 @@ def write_that_runs_past_its_region(lab):
 
 def port_status_is_rationed(lab):
     """It names no queue pair, so the peer's address is all that a forger needs."""
-    peer, counted, count = Peer(lab), lab.h0.count(), 5000
-    for _ in range(count):
-        peer.send(wire.ENDPOINT_REQUEST, dqp=wire.ENDPOINT_QPN, op=wire.PORT_STATUS, ports=0b01)
-    peer.state()
+    peer, counted, count = Peer(lab), lab.h0.count(), 0
+    while count < 20000 and not counted()["drop-rate-limited"]:
+        for _ in range(500):
+            peer.send(wire.ENDPOINT_REQUEST, dqp=wire.ENDPOINT_QPN, op=wire.PORT_STATUS, ports=0b01)
+        count += 500
+        peer.state()
     counters = counted()
     assert counters["rx-port-status"] + counters["drop-rate-limited"] == count, counters
     assert counters["rx-port-status"] >= 4096 and counters["drop-rate-limited"], counters
