@@ -91,6 +91,10 @@ lint_mypy() {
 			--disallow-untyped-defs --ignore-missing-imports --no-error-summary
 }
 
+lint_fuzz() {
+	scripts/fuzz
+}
+
 lint_docs() {
 	/usr/bin/python3 -m sphinx -q -E -W --keep-going Documentation "$BUILD/html"
 }

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The set of paths, under any order of losses, answers, verdicts and reconfigurations.
+
+#include "input.hpp"
+
+#include <vector>
+
+extern "C" {
+#include "proto/ev_set.h"
+}
+
+namespace mrc::fuzz {
+namespace {
+
+class Paths : mrc_ev_set {
+public:
+	explicit Paths(Input &input) : mrc_ev_set{}, input_{input}
+	{
+		changed = [](mrc_ev_set *set, u16 ev) {
+			require(ev == MRC_EV_NONE || ev < set->count, "a change names a path");
+		};
+		mtu = 4188;
+		random = input.any<u32>() | 1;
+		load();
+		mrc_ev_set_carrier(this, ~input.any(), now_);
+	}
+
+	void step()
+	{
+		const u32 choice = input_.below(16);
+		const u8 plane = input_.below(MRC_MAX_PLANES);
+
+		now_ += 1 + input_.scaled(1ULL << 42);
+		if (choice == 0)
+			load();
+		else if (choice == 1)
+			mrc_ev_set_carrier(this, up ^ 1U << plane, now_);
+		else if (choice == 2)
+			mrc_ev_set_retire_plane(this, plane, now_);
+		else if (choice == 3)
+			mrc_ev_set_sweep(this, now_);
+		else if (choice == 4)
+			require(mrc_ev_set_poll(this, probe, now_) > now_, "polling comes to rest");
+		else if (choice == 5)
+			pick(plane);
+		else
+			learn(input_.below(count), now_ - 1 - input_.scaled(now_ - 2));
+		check();
+	}
+
+private:
+	static void probe(mrc_ev_set *set, u16 ev, u64 /*now*/)
+	{
+		require(ev < set->count && set->evs[ev].state != MRC_EV_STATE_DENIED,
+			"a probe takes a path that is allowed");
+	}
+
+	// As a peer does it: paths that stay keep their state, and the array is a new one.
+	void load()
+	{
+		std::vector<mrc_ev> fresh;
+
+		for (u8 plane = 0; plane < MRC_MAX_PLANES; plane++) {
+			const u32 shape = input_.any();
+
+			planes[plane].rate_mbps = 1 + input_.scaled(99'999'999);
+			for (u32 i = 0; i < shape % 6 + (plane == 0); i++) {
+				mrc_ev ev = i < planes[plane].count ? evs[planes[plane].first + i]
+								    : mrc_ev{};
+
+				if (ev.state == MRC_EV_STATE_DENIED)
+					ev = {};
+				if (shape >> 4 == i)
+					ev.state = MRC_EV_STATE_DENIED;
+				ev.plane = plane;
+				fresh.push_back(ev);
+			}
+		}
+		storage_ = {fresh.begin(), fresh.end()};
+		per_plane = 1 + input_.below(4);
+		min_active = input_.below(4);
+		base_rtt_ns = input_.scaled(1'000'000'000);
+		mrc_ev_set_load(this, storage_.data(), storage_.size());
+	}
+
+	void pick(u8 plane)
+	{
+		const u32 hash = input_.any<u32>();
+
+		used_ns = now_;
+		planes[plane].inflight = input_.scaled(1 << 28);
+		for (const u16 ev :
+		     {mrc_ev_set_pick(this, input_.scaled(1 << 28), hash),
+		      mrc_ev_set_pick_any(this, plane, hash), mrc_ev_set_pick_reverse(this, plane),
+		      mrc_ev_set_pick_flow(this, hash)})
+			require(ev == MRC_EV_NONE ||
+					(ev < count && evs[ev].state != MRC_EV_STATE_DENIED &&
+					 up >> evs[ev].plane & 1),
+				"no packet takes a denied path or a plane without carrier");
+	}
+
+	void learn(u16 ev, u64 sent_ns)
+	{
+		switch (input_.below(9)) {
+		case 0:
+			mrc_ev_set_measure(this, evs[ev].plane, now_ - sent_ns, mtu, now_);
+			mrc_ev_set_delivered(this, ev, sent_ns, now_);
+			break;
+		case 1:
+			mrc_ev_set_trimmed(this, ev, sent_ns);
+			break;
+		case 2:
+			mrc_ev_set_ration(this, now_);
+			mrc_ev_set_patience_ns(this, evs[ev].plane, input_.flag());
+			mrc_ev_set_lost(this, ev, sent_ns, now_);
+			break;
+		case 3:
+			mrc_ev_set_answered(this, ev, sent_ns, now_);
+			break;
+		case 4:
+			mrc_ev_set_revive(this, ev, sent_ns, now_);
+			break;
+		case 5:
+			mrc_ev_set_retire(this, ev, now_);
+			break;
+		case 6:
+			mrc_ev_set_skip(this, ev);
+			break;
+		case 7:
+			mrc_ev_set_check(this, ev, now_ - sent_ns, now_);
+			break;
+		default:
+			mrc_ev_set_misjudged(this, now_);
+		}
+	}
+
+	// The rotation would never end on a usable plane with no active path.
+	void check() const
+	{
+		for (u8 plane = 0; plane < MRC_MAX_PLANES; plane++) {
+			const mrc_ev_plane &p = planes[plane];
+			u16 good = 0;
+			u16 active = 0;
+
+			for (const mrc_ev &ev : std::span{evs + p.first, p.count}) {
+				require(!ev.active || mrc_ev_is_good(&ev),
+					"an active path is good");
+				good += mrc_ev_is_good(&ev);
+				active += ev.active;
+			}
+			require(active == p.active && active == std::min(good, per_plane),
+				"spares fill the rotation");
+			require((usable >> plane & 1) == (active && up >> plane & 1),
+				"a usable plane has carrier and a path");
+		}
+	}
+
+	Input &input_;
+	std::vector<mrc_ev> storage_;
+	u64 now_ = 1000;
+};
+
+} // namespace
+} // namespace mrc::fuzz
+
+int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size)
+{
+	mrc::fuzz::Input input{{data, size}};
+	mrc::fuzz::Paths paths{input};
+
+	while (!input.empty())
+		paths.step();
+	return 0;
+}
