@@ -102,6 +102,15 @@ command_line() {
 	expect_equal nested "$(mrc-run mrc-run printenv LD_PRELOAD)" "$(mrc-run printenv LD_PRELOAD)"
 }
 
+# A program finds its own by a path of its own, but only if none is loaded yet.
+brings_no_cxx_library() {
+	local maps
+
+	maps=$(mrc-run --report cat /proc/self/maps)
+	expect_match libraries "$maps" libmrc-verbs
+	[[ $maps != *libstdc++* ]] || fail "libstdc++ is loaded: $maps"
+}
+
 folder_with_a_space() {
 	local bin copy="$TMP/two words"
 
@@ -124,6 +133,7 @@ connection_cases() {
 }
 
 check "the command gets its arguments, and errors name their cause" command_line
+check "a program keeps its choice of libstdc++" brings_no_cxx_library
 
 lab_up --direct --planes 2 --no-mrcd
 connection_cases IPv6
