@@ -216,6 +216,16 @@ TEST_CASE_METHOD(Connected, "libmrc: a wrong key gives the responder an asynchro
 	CHECK(untouched(server.memory));
 }
 
+TEST_CASE_METHOD(ApiPair, "libmrc: a thread that waits for an event can be cancelled")
+{
+	mrc_async_event event{};
+	mrc_cq *cq = nullptr;
+	void *context = nullptr;
+
+	CHECK(cancellable([&] { mrc_get_cq_event(server.channel, &cq, &context); }));
+	CHECK(cancellable([&] { mrc_get_async_event(server.api.get(), &event); }));
+}
+
 TEST_CASE_METHOD(ApiPair, "libmrc: attributes reach the kernel and are read back")
 {
 	mrc_qp_attr attr{};

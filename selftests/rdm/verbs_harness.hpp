@@ -6,6 +6,7 @@
 #include "harness.hpp"
 
 #include <infiniband/verbs.h>
+#include <pthread.h>
 
 namespace mrc::test {
 
@@ -24,6 +25,21 @@ Handle *made(Handle *handle)
 inline int refusal(const void *handle)
 {
 	return handle ? 0 : errno;
+}
+
+// Whether pthread_cancel() ends a thread that is in `wait`, or on its way there.
+template <typename Wait>
+bool cancellable(Wait wait)
+{
+	const auto run = [](void *argument) -> void * {
+		(*static_cast<Wait *>(argument))();
+		return nullptr;
+	};
+	pthread_t thread{};
+	void *result = nullptr;
+
+	return pthread_create(&thread, nullptr, run, &wait) == 0 && pthread_cancel(thread) == 0 &&
+	       pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED;
 }
 
 inline ibv_context *open_device(const std::string &name)

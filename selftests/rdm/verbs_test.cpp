@@ -225,3 +225,14 @@ TEST_CASE_METHOD(VerbsPair, "verbs: moving to the error state flushes and raises
 	check(fcntl(client.context->async_fd, F_SETFL, O_NONBLOCK), "fcntl");
 	CHECK(error_in(ibv_get_async_event(client.context.get(), &event)) == EAGAIN);
 }
+
+TEST_CASE("verbs: a thread that waits for an event can be cancelled")
+{
+	const VerbsEnd end{"h0"};
+	ibv_async_event event{};
+	ibv_cq *cq = nullptr;
+	void *context = nullptr;
+
+	CHECK(cancellable([&] { ibv_get_cq_event(end.channel.get(), &cq, &context); }));
+	CHECK(cancellable([&] { ibv_get_async_event(end.context.get(), &event); }));
+}

@@ -56,7 +56,7 @@ struct Controller : Object {
 };
 
 // Runs one call of the API under the lock. `known` has every bit that the mask may have.
-int control(mrc_context *context, const void *attr, int mask, int known, auto action) noexcept
+int control(mrc_context *context, const void *attr, int mask, int known, auto action)
 {
 	return status_of([&] {
 		require(context && attr && !(mask & ~known));
