@@ -108,7 +108,8 @@ small_mtu_without_srv6() {
 unload() {
 	ip netns add h0
 	defer ip netns delete h0
-	rmmod mrc
+	# The sockets and namespaces of the test before let go of it a little late.
+	wait_for 60 rmmod mrc
 	defer insmod "$MRC_MODULES/mrc.ko"
 	dmesg --clear
 }

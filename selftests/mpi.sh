@@ -66,6 +66,8 @@ sprayed() {
 }
 
 lab_up --hosts 4 --no-mrcd
+cp /etc/hosts "$TMP/hosts"
+defer cp "$TMP/hosts" /etc/hosts
 for host in "${HOSTS[@]}"; do
 	echo "$(mrc-lab address "$host") $host"
 done >>/etc/hosts
