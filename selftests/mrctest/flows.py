@@ -163,6 +163,9 @@ class RdmFlow(Flow):
             if completion.error and completion.error != errno.ECANCELED:
                 raise OSError(completion.error, os.strerror(completion.error))
             if completion.op != RECV:
+                # If no write was in flight when the queue pair failed, only its socket says why.
+                if completion.error:
+                    raise OSError(error := self.sender.info().error, os.strerror(error))
                 assert (completion.id, completion.error) == (self.completed, 0), completion
                 self.completed += 1
         while completion := self.far.poll():
