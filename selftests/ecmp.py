@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: stock 6.1
+# long-guests: debug stock 6.1
 """Fabrics without SRv6: cables and plain switches, and EVs that are structured or listed."""
 
 import collections

@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: stock 6.1 timed
+# long-guests: debug
 """Data is intact whatever the network does to packets. Each case proves that it did it."""
 
 import collections

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: stock 6.1
+# long-guests: debug stock 6.1
 """Planes: joining a device, finding the peer's ports, ordinary IP, and changes under load."""
 
 import errno
