@@ -41,6 +41,8 @@ def seven_planes_die(lab, kind, dead, survivor):
 def one_plane_is_dead(lab, plane, mute, deaf):
     """h0 connects. Nothing that `mute` sends on the plane arrives; the other way works."""
     lab.fail(f"port {mute.name} {plane}", "--one-way")
+    # A probe of an earlier peer may have passed the port already, and is not to be captured.
+    time.sleep(0.001)
     capture = Capture(deaf, 1000)
     for kind in FLOWS:
         flow = kind(lab.h0, lab.h1)
