@@ -164,6 +164,9 @@ int mrc_stream_tx_attach(struct mrc_qp *qp, struct mrc_msg *msg, u32 offset, u32
 				frag->bv_offset + offset, part, part);
 		len -= part;
 	}
+
+	/* Nothing on the way may change these pages in place: a splice's are a file's. */
+	skb_shinfo(skb)->flags |= SKBFL_SHARED_FRAG;
 	return 0;
 }
 
