@@ -69,6 +69,19 @@ strict_server() {
 	echoes h1 127.0.0.1
 }
 
+# A SYN leaves either host only if its socket has an owner.
+firewall_knows_the_owner() {
+	local host
+
+	for host in h0 h1; do
+		defer on $host nft flush ruleset
+		on $host nft "table inet t { chain c { type filter hook output priority 0;
+			meta skuid 0 accept; tcp flags & syn == syn drop; }; }"
+	done
+	serve mrc-run
+	echoes h0 "$plane" mrc-run
+}
+
 # As nginx listens: each family has a socket of its own on one port.
 families_have_their_own_listeners() {
 	local family
@@ -139,6 +152,7 @@ lab_up --direct --planes 2 --no-mrcd
 connection_cases IPv6
 check "IPv6: a client finds the listener of its family" \
 	families_have_their_own_listeners TCP6 "[$fabric]"
+check "the firewall knows the owner of a socket on TCP" firewall_knows_the_owner
 check "the libraries load from a folder with a space" folder_with_a_space
 run_deferred
 

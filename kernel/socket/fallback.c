@@ -127,6 +127,7 @@ static int mrc_fallback_start_tcp(struct mrc_fallback_sock *fsk)
 {
 	int err;
 
+	mrc_inner_share_file(&fsk->inner);
 	mrc_inner_share_errors(&fsk->inner, true);
 	err = mrc_fallback_connect_tcp(fsk, O_NONBLOCK);
 	if (err && err != -EINPROGRESS)
@@ -232,6 +233,7 @@ static int mrc_fallback_listen_both(struct socket *sock, int backlog)
 	if (err)
 		return err;
 
+	mrc_inner_share_file(&fsk->inner);
 	mrc_inner_share_errors(&fsk->inner, false);
 	fsk->inner.loopback_only = fsk->strict;
 	tcp = mrc_inner_enter(&fsk->inner);
@@ -371,9 +373,7 @@ static ssize_t mrc_fallback_splice_read(struct socket *sock, loff_t *ppos,
 	if (!READ_ONCE(fsk->on_tcp))
 		return mrc_stream_splice_read(sock, ppos, pipe, len, flags);
 
-	/* TCP looks for O_NONBLOCK in its socket's file. */
 	tcp = mrc_inner_enter(&fsk->inner);
-	WRITE_ONCE(tcp->file, sock->file);
 	return mrc_inner_leave(&fsk->inner, tcp->ops->splice_read(tcp, ppos, pipe, len, flags));
 }
 

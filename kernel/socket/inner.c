@@ -23,14 +23,26 @@ int mrc_inner_create(struct mrc_inner *inner, struct socket *outer, int family, 
 
 void mrc_inner_release(struct mrc_inner *inner)
 {
-	if (!inner->sock)
+	struct socket *tcp = inner->sock;
+	bool has_file;
+
+	if (!tcp)
 		return;
 
 	mrc_inner_enter(inner);
 	mrc_inner_share_errors(inner, false);
-	inner->sock->file = NULL;
-	sock_release(inner->sock);
+
+	/* sock_release() leaves the inode to the file, but this one holds the outer's. */
+	has_file = tcp->file;
+	sock_release(tcp);
+	if (has_file)
+		iput(SOCK_INODE(tcp));
 	inner->sock = NULL;
+}
+
+void mrc_inner_share_file(struct mrc_inner *inner)
+{
+	WRITE_ONCE(inner->sock->file, inner->outer->sk_socket->file);
 }
 
 static void mrc_inner_error_report(struct sock *sk)

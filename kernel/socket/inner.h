@@ -47,6 +47,11 @@ struct mrc_inner {
 int mrc_inner_create(struct mrc_inner *inner, struct socket *outer, int family, int kern);
 void mrc_inner_release(struct mrc_inner *inner);
 
+/* Gives the TCP socket the outer one's file, before it connects or listens. That is
+ * where the firewall finds its owner, and splice(2) its O_NONBLOCK.
+ */
+void mrc_inner_share_file(struct mrc_inner *inner);
+
 /* Brackets a call on the TCP socket. mrc_inner_leave() passes @ret through. */
 struct socket *mrc_inner_enter(struct mrc_inner *inner);
 int mrc_inner_leave(struct mrc_inner *inner, int ret);
