@@ -18,6 +18,9 @@ int mrc_inner_create(struct mrc_inner *inner, struct socket *outer, int family, 
 	/* One wait queue serves both, so epoll need not know which is in use. */
 	rcu_assign_pointer(inner->sock->sk->sk_wq, &outer->wq);
 	inner->outer = outer->sk;
+
+	/* We are not told of O_ASYNC. Without it the queue has nobody to signal. */
+	sock_set_flag(inner->sock->sk, SOCK_FASYNC);
 	return 0;
 }
 
@@ -112,7 +115,6 @@ static void mrc_inner_read_settings(const struct mrc_inner *inner, struct mrc_in
 	now->linger = sock_flag(sk, SOCK_LINGER);
 	now->keepalive = sock_flag(sk, SOCK_KEEPOPEN);
 	now->oobinline = sock_flag(sk, SOCK_URGINLINE);
-	now->fasync = sock_flag(sk, SOCK_FASYNC);
 	now->reuse = sk->sk_reuse;
 	now->reuseport = sk->sk_reuseport;
 }
@@ -151,7 +153,6 @@ static void mrc_inner_update(struct mrc_inner *inner, const struct mrc_inner_set
 	struct sock *sk = inner->sock->sk;
 
 	mrc_inner_apply_settings(inner->sock, now);
-	sock_valbool_flag(sk, SOCK_FASYNC, now->fasync);
 
 	/* TCP has ways of its own to set these, so pass on only a change. */
 	if (now->priority != was->priority)
@@ -190,6 +191,7 @@ void mrc_inner_bequeath(struct mrc_inner *inner, struct socket *child)
 	mrc_inner_read_settings(inner, &now);
 	lock_sock(child->sk);
 	mrc_inner_apply_settings(child, &now);
+	sock_reset_flag(child->sk, SOCK_FASYNC);
 	release_sock(child->sk);
 }
 

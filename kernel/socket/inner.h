@@ -21,7 +21,6 @@ struct mrc_inner_settings {
 	bool linger;
 	bool keepalive;
 	bool oobinline;
-	bool fasync;
 	bool reuse;
 	bool reuseport;
 };

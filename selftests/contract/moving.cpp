@@ -272,21 +272,31 @@ void epoll_output(Rig &rig)
 	require(received.get() == data, "an edge after each EAGAIN");
 }
 
-void async_signal(Rig &rig)
+// No call on the socket comes between the request for the signal and its cause.
+template <typename Cause>
+void note_sigio(Rig &rig, const Fd &fd, Cause cause)
 {
-	const auto pair = rig.pair();
 	const timespec patience{20, 0};
 	sigset_t set;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGIO);
 	sigprocmask(SIG_BLOCK, &set, nullptr);
-	check(fcntl(pair.client.get(), F_SETOWN, getpid()), "fcntl");
-	check(fcntl(pair.client.get(), F_SETFL, O_ASYNC | O_NONBLOCK), "fcntl");
-	rig.note_receive(pair.client, 1);
-	send_all(pair.server, "x");
+	check(fcntl(fd.get(), F_SETOWN, getpid()), "fcntl");
+	check(fcntl(fd.get(), F_SETFL, O_ASYNC), "fcntl");
+	cause();
 	rig.note("signal", sigtimedwait(&set, nullptr, &patience));
-	check(fcntl(pair.client.get(), F_SETFL, 0), "fcntl");
+	check(fcntl(fd.get(), F_SETFL, 0), "fcntl");
+}
+
+void async_signal(Rig &rig)
+{
+	const auto listener = rig.listener();
+	Pair pair;
+
+	note_sigio(rig, listener, [&] { pair.client = rig.connected(listener); });
+	pair.server = accept_from(listener);
+	note_sigio(rig, pair.client, [&] { send_all(pair.server, "x"); });
 }
 
 void send_file(Rig &rig)
