@@ -332,11 +332,20 @@ static int mrc_fallback_sendmsg(struct socket *sock, struct msghdr *msg, size_t 
 	struct socket *tcp;
 	int err;
 
+	/* After a failed connect(), TCP would take this as another, to any address. */
+	if (msg->msg_flags & MSG_FASTOPEN)
+		return -EOPNOTSUPP;
+
 	err = mrc_fallback_settle(sock->sk, sock_sndtimeo(sock->sk, msg->msg_flags & MSG_DONTWAIT));
 	if (err)
 		return err;
 	if (!READ_ONCE(fsk->on_tcp))
 		return mrc_stream_sendmsg(sock, msg, len);
+
+	/* One could ask for a timestamp, which a driver may report with interrupts off.
+	 * mrc_inner_error_report() cannot run there.
+	 */
+	msg->msg_controllen = 0;
 
 	tcp = mrc_inner_enter(&fsk->inner);
 	return mrc_inner_leave(&fsk->inner, tcp->ops->sendmsg(tcp, msg, len));

@@ -108,6 +108,31 @@ void bad_arguments(Rig &rig)
 	require(try_bind() == EAFNOSUPPORT, "EAFNOSUPPORT");
 }
 
+void fallback_keeps_its_limits(Rig &rig)
+{
+	alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+	auto *header = reinterpret_cast<cmsghdr *>(control.data());
+	char byte = 'x';
+	iovec data{&byte, 1};
+	msghdr message{};
+
+	rig.client.kind = Kind::fallback;
+	rig.server.kind = Kind::tcp;
+	const auto pair = rig.pair();
+	require(get_struct<mrc_info>(pair.client, SOL_MRC, MRC_SO_INFO).state == MRC_INFO_TCP,
+		"TCP");
+	require(error_of(send_text(pair.client, "x", MSG_FASTOPEN)) == EOPNOTSUPP, "no Fast Open");
+
+	// TCP refuses a control message of this level whose type it does not know.
+	header->cmsg_len = CMSG_LEN(sizeof(int));
+	header->cmsg_level = SOL_SOCKET;
+	message.msg_iov = &data;
+	message.msg_iovlen = 1;
+	message.msg_control = control.data();
+	message.msg_controllen = control.size();
+	require(sendmsg(pair.client.get(), &message, 0) == 1, "a control message to be ignored");
+}
+
 void settings_reach_the_peer(Rig &rig)
 {
 	const auto listener = rig.listener();
@@ -276,6 +301,7 @@ void close_during_outage(Rig &rig)
 
 constexpr std::array cases{
 	Case{"bad options and addresses are refused", bad_arguments},
+	Case{"a socket on TCP has no Fast Open or control messages", fallback_keeps_its_limits},
 	Case{"settings reach the peer, and PSNs wrap", settings_reach_the_peer},
 	Case{"buffers grow unless they are set", buffers_grow},
 	Case{"tiny packets are coalesced", tiny_packets},
