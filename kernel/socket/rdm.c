@@ -353,11 +353,8 @@ int mrc_rdm_create(struct net *net, struct socket *sock, int kern)
 		return -ENOMEM;
 
 	rdm = mrc_rdm_sk(&msk->sk);
-	spin_lock_init(&rdm->backlog_lock);
-	INIT_LIST_HEAD(&rdm->backlog);
 	mrc_qp_init(&rdm->qp, net, MRC_SERVICE_RDM, &mrc_rdm_qp_ops);
 	sock->ops = &mrc_rdm_ops;
-	sock->state = SS_UNCONNECTED;
 	return 0;
 }
 

@@ -17,9 +17,6 @@ struct mrc_rdm_queues;
  * @queues: its rings; set once, with release ordering, while @qp is idle
  * @request: what accept() gave it, until that is answered
  * @explicit: it was connected from attributes
- * @listener: active while the socket listens
- * @backlog_lock: guards @backlog and sk_ack_backlog
- * @backlog: the requests that wait for accept()
  */
 struct mrc_rdm {
 	struct mrc_sock msk;
@@ -27,9 +24,6 @@ struct mrc_rdm {
 	struct mrc_rdm_queues *queues;
 	struct mrc_request *request;
 	bool explicit;
-	struct mrc_listener listener;
-	spinlock_t backlog_lock;	/* process context only */
-	struct list_head backlog;
 };
 
 static inline struct mrc_rdm *mrc_rdm_sk(struct sock *sk)

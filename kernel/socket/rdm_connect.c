@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 
-#include <linux/sched/signal.h>
-
 #include "proto/psn.h"
 #include "socket/rdm_connect.h"
 
@@ -10,36 +8,9 @@ struct mrc_rdm_pending {
 	struct mrc_request *request;
 };
 
-/* Sleeps, without the socket lock, for as long as @waiting is true. */
-static int mrc_rdm_wait(struct mrc_rdm *rdm, bool (*waiting)(struct mrc_rdm *rdm), long timeout)
+static bool mrc_rdm_is_settled(struct sock *sk, const void *unused)
 {
-	DEFINE_WAIT_FUNC(wait, woken_wake_function);
-	struct sock *sk = &rdm->msk.sk;
-	int err = 0;
-
-	add_wait_queue(sk_sleep(sk), &wait);
-	/* Pairs with the barrier in the waker's skwq_has_sleeper(). */
-	smp_mb();
-
-	while (!err && waiting(rdm)) {
-		if (!timeout) {
-			err = -EAGAIN;
-		} else if (signal_pending(current)) {
-			err = sock_intr_errno(timeout);
-		} else {
-			release_sock(sk);
-			timeout = wait_woken(&wait, TASK_INTERRUPTIBLE, timeout);
-			lock_sock(sk);
-		}
-	}
-
-	remove_wait_queue(sk_sleep(sk), &wait);
-	return err;
-}
-
-static bool mrc_rdm_is_connecting(struct mrc_rdm *rdm)
-{
-	return mrc_qp_state(&rdm->qp) == MRC_QP_CONNECTING;
+	return mrc_qp_state(&mrc_rdm_sk(sk)->qp) != MRC_QP_CONNECTING;
 }
 
 int mrc_rdm_connect(struct mrc_rdm *rdm, const struct mrc_address *peer, long timeout)
@@ -62,7 +33,7 @@ int mrc_rdm_connect(struct mrc_rdm *rdm, const struct mrc_address *peer, long ti
 		pending = -EINPROGRESS;
 	}
 
-	err = mrc_rdm_wait(rdm, mrc_rdm_is_connecting, timeout);
+	err = mrc_sock_wait(sk, &timeout, mrc_rdm_is_settled, NULL);
 	if (err)
 		return err == -EAGAIN ? pending : err;
 
@@ -78,41 +49,32 @@ int mrc_rdm_connect(struct mrc_rdm *rdm, const struct mrc_address *peer, long ti
 
 static int mrc_rdm_offer(struct mrc_listener *listener, struct mrc_request *request)
 {
-	struct mrc_rdm *rdm = container_of(listener, struct mrc_rdm, listener);
-	struct sock *sk = &rdm->msk.sk;
+	struct mrc_sock *msk = container_of(listener, struct mrc_sock, listener);
 	struct mrc_rdm_pending *pending;
 
-	if (sk_acceptq_is_full(sk))
+	if (sk_acceptq_is_full(&msk->sk))
 		return -EAGAIN;
 
 	pending = kmalloc(sizeof(*pending), GFP_KERNEL);
 	if (!pending)
 		return -EAGAIN;
+
 	pending->request = request;
-
-	spin_lock(&rdm->backlog_lock);
-	list_add_tail(&pending->node, &rdm->backlog);
-	sk_acceptq_added(sk);
-	spin_unlock(&rdm->backlog_lock);
-
-	sk->sk_data_ready(sk);
+	mrc_sock_enqueue(msk, &pending->node);
 	return 0;
 }
 
 static struct mrc_request *mrc_rdm_dequeue(struct mrc_rdm *rdm)
 {
-	struct mrc_request *request = NULL;
+	struct list_head *node = mrc_sock_dequeue(&rdm->msk);
 	struct mrc_rdm_pending *pending;
+	struct mrc_request *request;
 
-	spin_lock(&rdm->backlog_lock);
-	pending = list_first_entry_or_null(&rdm->backlog, struct mrc_rdm_pending, node);
-	if (pending) {
-		request = pending->request;
-		list_del(&pending->node);
-		sk_acceptq_removed(&rdm->msk.sk);
-	}
-	spin_unlock(&rdm->backlog_lock);
+	if (!node)
+		return NULL;
 
+	pending = list_entry(node, struct mrc_rdm_pending, node);
+	request = pending->request;
 	kfree(pending);
 	return request;
 }
@@ -122,27 +84,21 @@ int mrc_rdm_listen(struct mrc_rdm *rdm, int backlog)
 	if (!rdm->msk.binding.listening && (!mrc_rdm_is_unused(rdm) || rdm->queues))
 		return -EINVAL;
 
-	WRITE_ONCE(rdm->msk.sk.sk_max_ack_backlog, backlog);
-	if (rdm->msk.binding.listening)
-		return 0;
-
-	rdm->listener.request = mrc_rdm_offer;
-	return mrc_sock_listen(&rdm->msk, &rdm->listener);
+	return mrc_sock_listen(&rdm->msk, backlog, mrc_rdm_offer);
 }
 
 void mrc_rdm_unlisten(struct mrc_rdm *rdm)
 {
 	struct mrc_request *request;
 
-	mrc_sock_unlisten(&rdm->msk, &rdm->listener);
+	mrc_sock_unlisten(&rdm->msk);
 	while ((request = mrc_rdm_dequeue(rdm)))
 		mrc_request_reject(request);
-	rdm->msk.sk.sk_state_change(&rdm->msk.sk);
 }
 
-static bool mrc_rdm_awaits_request(struct mrc_rdm *rdm)
+static bool mrc_rdm_can_accept(struct sock *sk, const void *unused)
 {
-	return rdm->msk.binding.listening && !READ_ONCE(rdm->msk.sk.sk_ack_backlog);
+	return sk->sk_state != TCP_LISTEN || READ_ONCE(sk->sk_ack_backlog);
 }
 
 int mrc_rdm_take_request(struct mrc_rdm *rdm, struct mrc_rdm *child, long timeout)
@@ -150,7 +106,7 @@ int mrc_rdm_take_request(struct mrc_rdm *rdm, struct mrc_rdm *child, long timeou
 	const struct mrc_qp_end *local;
 	int err;
 
-	err = mrc_rdm_wait(rdm, mrc_rdm_awaits_request, timeout);
+	err = mrc_sock_wait(&rdm->msk.sk, &timeout, mrc_rdm_can_accept, NULL);
 	if (err)
 		return err;
 
@@ -227,7 +183,7 @@ int mrc_rdm_get_attr(struct mrc_rdm *rdm, struct mrc_rdm_attr *attr)
 {
 	struct mrc_qp *qp = &rdm->qp;
 
-	if (mrc_rdm_is_connecting(rdm))
+	if (mrc_qp_state(qp) == MRC_QP_CONNECTING)
 		return -EINPROGRESS;
 
 	if (mrc_rdm_is_unused(rdm) && !qp->local.qpn) {

@@ -2,6 +2,7 @@
 /* The AF_MRC family, and what its socket types have in common. */
 
 #include <linux/module.h>
+#include <linux/sched/signal.h>
 
 #include "socket/fallback.h"
 #include "socket/rdm.h"
@@ -25,6 +26,8 @@ struct mrc_sock *mrc_sock_alloc(struct net *net, struct socket *sock, struct pro
 	msk = mrc_sk(sk);
 	msk->binding.service = service;
 	mrc_options_init(&msk->options);
+	spin_lock_init(&msk->backlog_lock);
+	INIT_LIST_HEAD(&msk->backlog);
 	return msk;
 }
 
@@ -103,9 +106,16 @@ int mrc_sock_connect(struct mrc_sock *msk, struct mrc_qp *qp, const struct mrc_a
 	return err;
 }
 
-int mrc_sock_listen(struct mrc_sock *msk, struct mrc_listener *listener)
+int mrc_sock_listen(struct mrc_sock *msk, int backlog,
+		    int (*offer)(struct mrc_listener *listener, struct mrc_request *request))
 {
+	struct mrc_listener *listener = &msk->listener;
+	struct sock *sk = &msk->sk;
 	int err;
+
+	WRITE_ONCE(sk->sk_max_ack_backlog, backlog);
+	if (sk->sk_state == TCP_LISTEN)
+		return 0;
 
 	err = mrc_sock_autobind(msk) ?: mrc_port_set_listening(msk, true);
 	if (err)
@@ -116,14 +126,72 @@ int mrc_sock_listen(struct mrc_sock *msk, struct mrc_listener *listener)
 	listener->v6only = msk->binding.v6only;
 	listener->ifindex = mrc_sock_ifindex(msk);
 	listener->service = msk->binding.service;
-	mrc_listener_start(listener, sock_net(&msk->sk));
+	listener->request = offer;
+	WRITE_ONCE(sk->sk_state, TCP_LISTEN);
+	mrc_listener_start(listener, sock_net(sk));
 	return 0;
 }
 
-void mrc_sock_unlisten(struct mrc_sock *msk, struct mrc_listener *listener)
+void mrc_sock_unlisten(struct mrc_sock *msk)
 {
-	mrc_listener_stop(listener);
+	struct sock *sk = &msk->sk;
+
+	mrc_listener_stop(&msk->listener);
 	mrc_port_set_listening(msk, false);
+	WRITE_ONCE(sk->sk_state, TCP_CLOSE);
+	sk->sk_state_change(sk);
+}
+
+void mrc_sock_enqueue(struct mrc_sock *msk, struct list_head *node)
+{
+	struct sock *sk = &msk->sk;
+
+	spin_lock(&msk->backlog_lock);
+	list_add_tail(node, &msk->backlog);
+	sk_acceptq_added(sk);
+	spin_unlock(&msk->backlog_lock);
+
+	sk->sk_data_ready(sk);
+}
+
+struct list_head *mrc_sock_dequeue(struct mrc_sock *msk)
+{
+	struct list_head *node = NULL;
+
+	spin_lock(&msk->backlog_lock);
+	if (!list_empty(&msk->backlog)) {
+		node = msk->backlog.next;
+		list_del(node);
+		sk_acceptq_removed(&msk->sk);
+	}
+	spin_unlock(&msk->backlog_lock);
+	return node;
+}
+
+int mrc_sock_wait(struct sock *sk, long *timeo, bool (*ready)(struct sock *sk, const void *arg),
+		  const void *arg)
+{
+	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+	int err = 0;
+
+	add_wait_queue(sk_sleep(sk), &wait);
+	/* Wakers do not take the socket lock. Pairs with their skwq_has_sleeper(). */
+	smp_mb();
+
+	while (!err && !ready(sk, arg)) {
+		if (!*timeo) {
+			err = -EAGAIN;
+		} else if (signal_pending(current)) {
+			err = sock_intr_errno(*timeo);
+		} else {
+			release_sock(sk);
+			*timeo = wait_woken(&wait, TASK_INTERRUPTIBLE, *timeo);
+			lock_sock(sk);
+		}
+	}
+
+	remove_wait_queue(sk_sleep(sk), &wait);
+	return err;
 }
 
 int mrc_sock_name(struct mrc_sock *msk, const struct mrc_qp *qp, bool peer,

@@ -4,6 +4,7 @@
 #define _MRC_SOCKET_SOCKET_H
 
 #include <net/sock.h>
+#include <net/tcp_states.h>
 
 #include "socket/address.h"
 #include "socket/options.h"
@@ -14,11 +15,17 @@
  * @sk: the socket, whose lock guards the rest
  * @binding: its local address and port
  * @options: its settings
+ * @listener: takes requests while it listens
+ * @backlog_lock: guards @backlog and sk_ack_backlog
+ * @backlog: what waits for accept()
  */
 struct mrc_sock {
 	struct sock sk;
 	struct mrc_binding binding;
 	struct mrc_options options;
+	struct mrc_listener listener;
+	spinlock_t backlog_lock;	/* process context only */
+	struct list_head backlog;
 };
 
 static inline struct mrc_sock *mrc_sk(struct sock *sk)
@@ -46,9 +53,24 @@ void mrc_sock_configure(struct mrc_sock *msk, struct mrc_qp *qp);
 /* Configures an idle @qp, binds the socket if need be, and starts the handshake. */
 int mrc_sock_connect(struct mrc_sock *msk, struct mrc_qp *qp, const struct mrc_address *peer);
 
-/* Binds the socket if need be, and starts @listener, whose @request is set. */
-int mrc_sock_listen(struct mrc_sock *msk, struct mrc_listener *listener);
-void mrc_sock_unlisten(struct mrc_sock *msk, struct mrc_listener *listener);
+/* Binds the socket if need be, and starts its listener. One that listens already
+ * only takes the new @backlog.
+ */
+int mrc_sock_listen(struct mrc_sock *msk, int backlog,
+		    int (*offer)(struct mrc_listener *listener, struct mrc_request *request));
+
+/* Nothing joins the backlog after this. The caller empties it. */
+void mrc_sock_unlisten(struct mrc_sock *msk);
+
+/* Adds to the backlog, and takes the oldest from it or else returns NULL. */
+void mrc_sock_enqueue(struct mrc_sock *msk, struct list_head *node);
+struct list_head *mrc_sock_dequeue(struct mrc_sock *msk);
+
+/* Sleeps, without the socket lock, until @ready. Fails with -EAGAIN when @timeo has
+ * run out, or with the error for a signal.
+ */
+int mrc_sock_wait(struct sock *sk, long *timeo, bool (*ready)(struct sock *sk, const void *arg),
+		  const void *arg);
 
 /* The address of one end. @qp is the socket's if it has left the idle state, and
  * otherwise NULL. Fails with -ENOTCONN.

@@ -132,15 +132,20 @@ static bool mrc_stream_has_more(struct mrc_stream *stream, const struct mrc_stre
 	return READ_ONCE(stream->rx.unread) > (reader->peek ? reader->done : 0);
 }
 
+static bool mrc_stream_can_read(struct sock *sk, const void *reader)
+{
+	return mrc_stream_sock_shut(sk, RCV_SHUTDOWN) ||
+	       mrc_stream_has_more(mrc_stream_sock_stream(sk), reader);
+}
+
 /* Returns 1 when @reader has more to read, and 0 at the end of the stream. */
 static int mrc_stream_wait_data(struct sock *sk, struct mrc_stream *stream,
 				const struct mrc_stream_reader *reader, long *timeo)
 {
-	DEFINE_WAIT_FUNC(wait, woken_wake_function);
-
 	for (;;) {
 		/* In this order, since the last bytes come before the end. */
 		bool ended = mrc_stream_sock_shut(sk, RCV_SHUTDOWN);
+		int err;
 
 		if (mrc_stream_has_more(stream, reader))
 			return 1;
@@ -148,15 +153,12 @@ static int mrc_stream_wait_data(struct sock *sk, struct mrc_stream *stream,
 			return reader->done || READ_ONCE(stream->rx.fin) ? 0 : sock_error(sk);
 		if (!*timeo)
 			return -EAGAIN;
-		if (signal_pending(current))
-			return sock_intr_errno(*timeo);
 
-		add_wait_queue(sk_sleep(sk), &wait);
 		sk_set_bit(SOCKWQ_ASYNC_WAITDATA, sk);
-		sk_wait_event(sk, timeo, mrc_stream_sock_shut(sk, RCV_SHUTDOWN) ||
-			      mrc_stream_has_more(stream, reader), &wait);
+		err = mrc_sock_wait(sk, timeo, mrc_stream_can_read, reader);
 		sk_clear_bit(SOCKWQ_ASYNC_WAITDATA, sk);
-		remove_wait_queue(sk_sleep(sk), &wait);
+		if (err)
+			return err;
 	}
 }
 

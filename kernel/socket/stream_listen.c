@@ -6,13 +6,12 @@
  */
 
 #include <linux/sched/mm.h>
-#include <linux/sched/signal.h>
 
 #include "socket/stream_sock.h"
 
-static int mrc_stream_listen_admit(struct mrc_stream_sock *ssk, struct mrc_request *request)
+static int mrc_stream_listen_admit(struct mrc_sock *msk, struct mrc_request *request)
 {
-	struct sock *sk = &ssk->msk.sk;
+	struct sock *sk = &msk->sk;
 	struct mrc_stream *stream;
 	int err;
 
@@ -26,7 +25,7 @@ static int mrc_stream_listen_admit(struct mrc_stream_sock *ssk, struct mrc_reque
 	if (!stream)
 		return -EAGAIN;
 
-	mrc_options_apply(&ssk->msk.options, &stream->qp);
+	mrc_options_apply(&msk->options, &stream->qp);
 	stream->qp.uid = sk->sk_uid;
 
 	err = mrc_stream_answer(stream, request);
@@ -35,104 +34,65 @@ static int mrc_stream_listen_admit(struct mrc_stream_sock *ssk, struct mrc_reque
 		return err == -ENOMEM ? -EAGAIN : err;
 	}
 
-	spin_lock(&ssk->backlog_lock);
-	list_add_tail(&stream->node, &ssk->backlog);
-	sk_acceptq_added(sk);
-	spin_unlock(&ssk->backlog_lock);
-
-	sk->sk_data_ready(sk);
+	mrc_sock_enqueue(msk, &stream->node);
 	return 0;
 }
 
 /* This runs in a worker, whose cgroup is not the one that should pay. */
 static int mrc_stream_listen_request(struct mrc_listener *listener, struct mrc_request *request)
 {
-	struct mrc_stream_sock *ssk = container_of(listener, struct mrc_stream_sock, listener);
-	struct mem_cgroup *old = set_active_memcg(ssk->msk.sk.sk_memcg);
-	int err = mrc_stream_listen_admit(ssk, request);
+	struct mrc_sock *msk = container_of(listener, struct mrc_sock, listener);
+	struct mem_cgroup *old = set_active_memcg(msk->sk.sk_memcg);
+	int err = mrc_stream_listen_admit(msk, request);
 
 	set_active_memcg(old);
 	return err;
 }
 
-static struct mrc_stream *mrc_stream_listen_pop(struct mrc_stream_sock *ssk)
+static struct mrc_stream *mrc_stream_listen_pop(struct sock *sk)
 {
-	struct mrc_stream *stream;
+	struct list_head *node = mrc_sock_dequeue(mrc_sk(sk));
 
-	spin_lock(&ssk->backlog_lock);
-	stream = list_first_entry_or_null(&ssk->backlog, struct mrc_stream, node);
-	if (stream) {
-		list_del(&stream->node);
-		sk_acceptq_removed(&ssk->msk.sk);
-	}
-	spin_unlock(&ssk->backlog_lock);
-	return stream;
+	return node ? list_entry(node, struct mrc_stream, node) : NULL;
 }
 
 int mrc_stream_listen_start(struct socket *sock, int backlog)
 {
-	struct mrc_stream_sock *ssk = mrc_stream_sk(sock->sk);
-	struct sock *sk = sock->sk;
-	int err;
-
 	if (sock->state != SS_UNCONNECTED)
 		return -EINVAL;
 
-	WRITE_ONCE(sk->sk_max_ack_backlog, backlog);
-	if (sk->sk_state == TCP_LISTEN)
-		return 0;
-
-	ssk->listener.request = mrc_stream_listen_request;
-	err = mrc_sock_listen(&ssk->msk, &ssk->listener);
-	if (!err)
-		WRITE_ONCE(sk->sk_state, TCP_LISTEN);
-	return err;
+	return mrc_sock_listen(mrc_sk(sock->sk), backlog, mrc_stream_listen_request);
 }
 
 void mrc_stream_listen_stop(struct sock *sk)
 {
-	struct mrc_stream_sock *ssk = mrc_stream_sk(sk);
 	struct mrc_stream *stream;
 
-	mrc_sock_unlisten(&ssk->msk, &ssk->listener);
-	while ((stream = mrc_stream_listen_pop(ssk))) {
+	mrc_sock_unlisten(mrc_sk(sk));
+	while ((stream = mrc_stream_listen_pop(sk))) {
 		mrc_stream_close(stream, true);
 		cond_resched();
 	}
-
-	WRITE_ONCE(sk->sk_state, TCP_CLOSE);
-	sk->sk_state_change(sk);
 }
 
-static __poll_t mrc_stream_listen_poll(struct socket *sock)
+static bool mrc_stream_can_accept(struct sock *sk, const void *unused)
 {
-	return sock->ops->poll(NULL, sock, NULL);
+	struct socket *sock = sk->sk_socket;
+
+	return sk->sk_state != TCP_LISTEN || sock->ops->poll(NULL, sock, NULL) & EPOLLIN;
 }
 
 int mrc_stream_listen_wait(struct socket *sock, long *timeo)
 {
-	DEFINE_WAIT_FUNC(wait, woken_wake_function);
-	struct sock *sk = sock->sk;
+	int err = mrc_sock_wait(sock->sk, timeo, mrc_stream_can_accept, NULL);
 
-	while (sk->sk_state == TCP_LISTEN) {
-		if (mrc_stream_listen_poll(sock) & EPOLLIN)
-			return 0;
-		if (!*timeo)
-			return -EAGAIN;
-		if (signal_pending(current))
-			return sock_intr_errno(*timeo);
-
-		add_wait_queue(sk_sleep(sk), &wait);
-		sk_wait_event(sk, timeo, !!mrc_stream_listen_poll(sock), &wait);
-		remove_wait_queue(sk_sleep(sk), &wait);
-	}
-	return -EINVAL;
+	return sock->sk->sk_state == TCP_LISTEN ? err : -EINVAL;
 }
 
 void mrc_stream_listen_take(struct sock *sk, struct sock *child)
 {
 	struct mrc_stream_sock *listener = mrc_stream_sk(sk), *ssk = mrc_stream_sk(child);
-	struct mrc_stream *stream = mrc_stream_listen_pop(listener);
+	struct mrc_stream *stream = mrc_stream_listen_pop(sk);
 
 	mrc_sock_inherit(&ssk->msk, &listener->msk, &stream->qp);
 	ssk->tcp = listener->tcp;

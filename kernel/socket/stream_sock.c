@@ -62,8 +62,6 @@ struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *so
 
 	ssk = mrc_stream_sk(sk);
 	ssk->family = AF_MRC;
-	spin_lock_init(&ssk->backlog_lock);
-	INIT_LIST_HEAD(&ssk->backlog);
 	return ssk;
 }
 
@@ -132,21 +130,16 @@ int mrc_stream_sock_start(struct socket *sock, const struct mrc_address *peer)
 	return err;
 }
 
+static bool mrc_stream_sock_is_settled(struct sock *sk, const void *unused)
+{
+	return mrc_stream_sock_state(sk) != TCP_SYN_SENT;
+}
+
 int mrc_stream_sock_settle(struct sock *sk, long *timeo)
 {
-	DEFINE_WAIT_FUNC(wait, woken_wake_function);
-
-	while (mrc_stream_sock_state(sk) == TCP_SYN_SENT) {
-		if (!*timeo)
-			return -EAGAIN;
-		if (signal_pending(current))
-			return sock_intr_errno(*timeo);
-
-		add_wait_queue(sk_sleep(sk), &wait);
-		sk_wait_event(sk, timeo, mrc_stream_sock_state(sk) != TCP_SYN_SENT, &wait);
-		remove_wait_queue(sk_sleep(sk), &wait);
-	}
-	return 0;
+	if (mrc_stream_sock_is_settled(sk, NULL))
+		return 0;
+	return mrc_sock_wait(sk, timeo, mrc_stream_sock_is_settled, NULL);
 }
 
 int mrc_stream_sock_await(struct socket *sock, int flags, int pending)

@@ -3,8 +3,6 @@
 #ifndef _MRC_SOCKET_STREAM_SOCK_H
 #define _MRC_SOCKET_STREAM_SOCK_H
 
-#include <net/tcp_states.h>
-
 #include "socket/socket.h"
 #include "socket/stream.h"
 
@@ -35,9 +33,6 @@ struct mrc_tcp_options {
  * @divert: if set, runs instead of an error being reported for a failed handshake
  * @family: that of its addresses
  * @tcp: its options of level SOL_TCP
- * @listener: takes requests while it listens
- * @backlog_lock: guards @backlog and sk_ack_backlog
- * @backlog: the streams that wait for accept()
  */
 struct mrc_stream_sock {
 	struct mrc_sock msk;
@@ -46,9 +41,6 @@ struct mrc_stream_sock {
 	struct work_struct *divert;
 	int family;
 	struct mrc_tcp_options tcp;
-	struct mrc_listener listener;
-	spinlock_t backlog_lock;	/* see above */
-	struct list_head backlog;
 };
 
 static inline struct mrc_stream_sock *mrc_stream_sk(struct sock *sk)

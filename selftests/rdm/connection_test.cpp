@@ -98,6 +98,25 @@ TEST_CASE_METHOD(Attempt, "closing a request or its listener refuses the client"
 	CHECK(client.next().error == ECANCELED);
 }
 
+TEST_CASE("SO_ACCEPTCONN says whether a socket listens")
+{
+	enter("h1");
+	const RdmSocket socket;
+	const auto listens = [&] {
+		int value = 0;
+		socklen_t size = sizeof(value);
+		check(getsockopt(socket.fd(), SOL_SOCKET, SO_ACCEPTCONN, &value, &size),
+		      "getsockopt");
+		return value != 0;
+	};
+
+	CHECK_FALSE(listens());
+	socket.listen();
+	CHECK(listens());
+	socket.shutdown();
+	CHECK_FALSE(listens());
+}
+
 TEST_CASE("connect needs rings and a listener")
 {
 	const Endpoint target{enter("h1"), port};
