@@ -155,6 +155,9 @@ def bad_requests_are_refused():
         before = nl.dump("route-get"), nl.dump("ev-profile-get"), nl.do("dev-get")
         refused(why, nl.do, command, **values)
         assert before == (nl.dump("route-get"), nl.dump("ev-profile-get"), nl.do("dev-get"))
+    for kind, key in (("plane", {"index": 0}), ("route", {"prefix": PEER}),
+                      ("ev-profile", {"id": 1}), ("cc-profile", {"id": 0})):
+        refused("takes only a device", nl.dump, f"{kind}-get", **key)
     refused("no such EV profile", nl.dump, "path-resolve", peer=PEER, ev_profile=9)
     refused("no path", nl.dump, "path-resolve", peer="10.0.0.2", ev_profile=2)
 

@@ -123,5 +123,5 @@ static int mrc_nl_cc_profile_dump_dev(struct sk_buff *skb, struct netlink_callba
 
 int mrc_nl_cc_profile_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return mrc_nl_dump(skb, cb, mrc_nl_cc_profile_dump_dev);
+	return mrc_nl_dump_keyless(skb, cb, MRC_A_CC_PROFILE_ID, mrc_nl_cc_profile_dump_dev);
 }

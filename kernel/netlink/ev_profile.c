@@ -302,5 +302,5 @@ int mrc_nl_ev_profile_dump_start(struct netlink_callback *cb)
 
 int mrc_nl_ev_profile_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return mrc_nl_dump(skb, cb, mrc_nl_ev_profile_dump_dev);
+	return mrc_nl_dump_keyless(skb, cb, MRC_A_EV_PROFILE_ID, mrc_nl_ev_profile_dump_dev);
 }

@@ -169,6 +169,16 @@ int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb, mrc_nl_dump_t 
 	return err == -EMSGSIZE && skb->len ? skb->len : err;
 }
 
+int mrc_nl_dump_keyless(struct sk_buff *skb, struct netlink_callback *cb, int key,
+			mrc_nl_dump_t *dump)
+{
+	const struct nlattr *attr = genl_info_dump(cb)->attrs[key];
+
+	if (attr)
+		return mrc_nl_refuse(cb->extack, attr, -EINVAL, "this dump takes only a device");
+	return mrc_nl_dump(skb, cb, dump);
+}
+
 int mrc_nl_check_exclusive(struct genl_info *info, int attr, bool exists)
 {
 	if (exists && info->attrs[attr])

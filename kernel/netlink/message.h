@@ -64,6 +64,11 @@ void mrc_nl_tell(u32 portid, u8 cmd, const struct mrc_nl_message *message);
 
 /* Runs @dump, under RTNL, for the device that the request names or else for all. */
 int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb, mrc_nl_dump_t *dump);
+
+/* The same, but refuses the attribute @key, which the policy has for getting one object. */
+int mrc_nl_dump_keyless(struct sk_buff *skb, struct netlink_callback *cb, int key,
+			mrc_nl_dump_t *dump);
+
 int mrc_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, mrc_nl_fill_t *fill,
 		    struct mrc_dev *mdev, const void *object);
 

@@ -99,7 +99,7 @@ static int mrc_nl_plane_dump_dev(struct sk_buff *skb, struct netlink_callback *c
 
 int mrc_nl_plane_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return mrc_nl_dump(skb, cb, mrc_nl_plane_dump_dev);
+	return mrc_nl_dump_keyless(skb, cb, MRC_A_PLANE_INDEX, mrc_nl_plane_dump_dev);
 }
 
 static int mrc_nl_plane_parse(struct genl_info *info, struct mrc_plane_config *config)

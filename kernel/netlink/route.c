@@ -57,7 +57,7 @@ static int mrc_nl_route_dump_dev(struct sk_buff *skb, struct netlink_callback *c
 
 int mrc_nl_route_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return mrc_nl_dump(skb, cb, mrc_nl_route_dump_dev);
+	return mrc_nl_dump_keyless(skb, cb, MRC_A_ROUTE_PREFIX, mrc_nl_route_dump_dev);
 }
 
 static int mrc_nl_route_parse_key(struct genl_info *info, struct mrc_route_key *key)
