@@ -5,13 +5,15 @@
 """The netlink family: its specification, header and policies agree, and it keeps its word."""
 
 import collections
+import ipaddress
 import os
 import re
 import struct
 
 from mrctest import genl
 from mrctest.genl import Client, refused
-from mrctest.node import Node
+from mrctest.node import Node, back_to_back
+from mrctest.sockets import connect_streams
 from mrctest.tap import check, run
 
 PEER = "fd00:0:12c:9::1"
@@ -192,6 +194,21 @@ def dumps_page():
         assert len(node.nl.dump(command, ifindex=devices[1])) == count
 
 
+def paths_are_listed_by_peer():
+    near, far = back_to_back()
+    peers = "fd00::2", "10.0.0.2"
+    for addresses in zip(("fd00::1", "10.0.0.1"), peers):
+        connect_streams(near, far, addresses=tuple(map(ipaddress.ip_address, addresses)))
+
+    def paths(**only):
+        return [(path["peer"], path["plane"], path["entropy"])
+                for path in near.nl.dump("path-get", **only)]
+
+    for peer in peers:
+        assert paths(peer=peer) == [path for path in paths() if path[0] == peer] != []
+    assert not paths(peer="fd00::3")
+
+
 def longest_prefix_wins():
     nl = Node("a", "fd00::1/64").nl
     for prefix, length in ("::", 0), ("fd00::", 16), ("fd00::7", 128), ("10.0.0.0", 104):
@@ -294,6 +311,7 @@ def main():
     check("a bad request is refused with the reason, and changes nothing", bad_requests_are_refused)
     check("only the namespace's administrators change things", only_administrators_change_things)
     check("long dumps give each object once", dumps_page)
+    check("a dump for one peer has all of its paths, and no others", paths_are_listed_by_peer)
     check("the longest prefix wins", longest_prefix_wins)
     check("a change is announced, and repeating it is not", changes_are_announced_once)
     check("a template gives each plane equally many distinct paths", template_gives_distinct_paths)

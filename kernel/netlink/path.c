@@ -66,8 +66,11 @@ static int mrc_nl_path_dump_dev(struct sk_buff *skb, struct netlink_callback *cb
 
 	for (; mrc_inspect_next_path(mdev, cursor, &info); ++*cursor) {
 		cond_resched();
-		if (peer && nla_memcmp(peer, &info.dest.remote, sizeof(info.dest.remote)))
+		if (peer && nla_memcmp(peer, &info.dest.remote, sizeof(info.dest.remote))) {
+			/* Each peer has MRC_MAX_PATHS places; go to the last of this one's. */
+			*cursor = roundup(*cursor + 1, MRC_MAX_PATHS) - 1;
 			continue;
+		}
 		if (mrc_nl_dump_one(skb, cb, mrc_nl_path_fill, mdev, &info))
 			return -EMSGSIZE;
 	}
