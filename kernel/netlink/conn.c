@@ -19,6 +19,18 @@ struct mrc_nl_conn {
 	bool trusted;
 };
 
+/**
+ * struct mrc_nl_conn_dump_state - a dump, whose later pages are made by whoever reads them
+ * @cursor: how far it has got
+ * @euid: who asked for it
+ * @admin: they administer the namespace
+ */
+struct mrc_nl_conn_dump_state {
+	unsigned long cursor;
+	kuid_t euid;
+	bool admin;
+};
+
 static const u8 mrc_nl_conn_types[] = {
 	[MRC_SERVICE_STREAM]	= MRC_CONN_TYPE_STREAM,
 	[MRC_SERVICE_RDM]	= MRC_CONN_TYPE_RDM,
@@ -75,21 +87,29 @@ static bool mrc_nl_conn_fill(struct sk_buff *skb, struct mrc_dev *unused, const 
 			       info->plane_packets, MRC_A_CONN_PAD));
 }
 
+int mrc_nl_conn_dump_start(struct netlink_callback *cb)
+{
+	struct mrc_nl_conn_dump_state *state = (struct mrc_nl_conn_dump_state *)cb->ctx;
+
+	state->euid = current_euid();
+	state->admin = ns_capable_noaudit(sock_net(cb->skb->sk)->user_ns, CAP_NET_ADMIN);
+	return 0;
+}
+
 int mrc_nl_conn_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
+	struct mrc_nl_conn_dump_state *state = (struct mrc_nl_conn_dump_state *)cb->ctx;
 	u32 ifindex = mrc_nl_u32(genl_info_dump(cb)->attrs[MRC_A_CONN_IFINDEX], 0);
 	struct net *net = sock_net(skb->sk);
-	bool admin = ns_capable_noaudit(net->user_ns, CAP_NET_ADMIN);
-	unsigned long *cursor = (unsigned long *)cb->ctx;
 	struct mrc_nl_conn conn;
 
-	for (; mrc_inspect_next_qp(net, cursor, &conn.info); ++*cursor) {
+	for (; mrc_inspect_next_qp(net, &state->cursor, &conn.info); state->cursor++) {
 		cond_resched();
 		if (ifindex && ifindex != conn.info.ifindex)
 			continue;
 
 		conn.uid = from_kuid_munged(current_user_ns(), conn.info.uid);
-		conn.trusted = admin || uid_eq(conn.info.uid, current_euid());
+		conn.trusted = state->admin || uid_eq(conn.info.uid, state->euid);
 		if (mrc_nl_dump_one(skb, cb, mrc_nl_conn_fill, NULL, &conn))
 			return skb->len;
 	}

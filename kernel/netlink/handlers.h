@@ -56,6 +56,7 @@ int mrc_nl_path_resolve(struct sk_buff *skb, struct netlink_callback *cb);
 void mrc_nl_path_notify(struct mrc_dev *mdev, const struct mrc_path_info *path);
 
 int mrc_nl_conn_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_conn_dump_start(struct netlink_callback *cb);
 
 extern const struct nla_policy mrc_nl_batch_policy[MRC_A_BATCH_MAX + 1];
 int mrc_nl_probe(struct sk_buff *skb, struct genl_info *info);

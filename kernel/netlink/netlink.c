@@ -180,6 +180,7 @@ static const struct genl_ops mrc_nl_ops[] = {
 	},
 	{
 		.cmd = MRC_CMD_CONN_GET,
+		.start = mrc_nl_conn_dump_start,
 		.dumpit = mrc_nl_conn_dump,
 		.policy = mrc_nl_ifindex_policy,
 		.maxattr = MRC_A_IFINDEX,
