@@ -124,7 +124,7 @@ attribute-sets:
         display-hint: ipv6
         checks: {exact-len: 16}
         multi-attr: true
-        doc: Set by rtnetlink.
+        doc: Set by rtnetlink. Only the first 64 are reported.
       - name: planes
         type: u32
         doc: A bit for each plane.

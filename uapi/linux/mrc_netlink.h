@@ -106,7 +106,7 @@ enum {
 	MRC_A_DEV_DSCP_TRIMMED_LAST_HOP, /* u8, 50 */
 	MRC_A_DEV_LOCATOR,		/* addr; with the next, ::/0 by default */
 	MRC_A_DEV_LOCATOR_LEN,		/* u8 */
-	MRC_A_DEV_ADDRESS,		/* addr, multi, ro: set by rtnetlink */
+	MRC_A_DEV_ADDRESS,		/* addr, multi, ro: set by rtnetlink; the first 64 */
 	MRC_A_DEV_PLANES,		/* u32, ro: a bit for each plane */
 	MRC_A_DEV_USABLE_PLANES,	/* u32, ro: enabled, not denied, with carrier */
 	MRC_A_DEV_SEG6,			/* flag, ro: MRC_ENCAP_SEG6 is available */
