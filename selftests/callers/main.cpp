@@ -5,6 +5,7 @@
 // It prints how often each call was made and how often it succeeded. It fails if memory outside
 // its regions changed, an error has no name in userspace, or memory stays pinned at the end.
 
+#include "../pinned.hpp"
 #include "world.hpp"
 
 #include "common/check.hpp"
@@ -16,7 +17,6 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <fstream>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -68,17 +68,6 @@ void prepare_signals()
 	action.sa_handler = [](int) {};
 	for (const int number : {SIGUSR1, SIGPIPE, SIGIO})
 		check(sigaction(number, &action, nullptr), "handle a signal");
-}
-
-std::size_t pinned_kibibytes()
-{
-	std::ifstream status{"/proc/self/status"};
-	std::string word;
-	std::size_t amount = 0;
-	while (status >> word && word != "VmPin:")
-		continue;
-	require(static_cast<bool>(status >> amount), "the process has no VmPin");
-	return amount;
 }
 
 class Run {
@@ -136,7 +125,7 @@ public:
 		require(world_.guards_are_intact(), "memory outside the regions has changed");
 		require(!strange_error_,
 			fmt::format("a call gave error {}", strange_error_.load()));
-		require(!pinned_kibibytes(), "memory is still pinned");
+		require(!pinned_bytes(), "memory is still pinned");
 	}
 
 private:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Memory regions: who may write to them, what they cost, and how they end.
 
+#include "../pinned.hpp"
 #include "harness.hpp"
 
 #include <fcntl.h>
@@ -8,7 +9,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include <fstream>
 #include <set>
 #include <thread>
 
@@ -16,17 +16,6 @@ using namespace mrc;
 using namespace mrc::test;
 
 namespace {
-
-std::size_t pinned_bytes()
-{
-	std::ifstream status{"/proc/self/status"};
-	std::string word;
-	std::size_t kibibytes = 0;
-	while (status >> word && word != "VmPin:")
-		continue;
-	REQUIRE(status >> kibibytes);
-	return kibibytes * 1024;
-}
 
 // Runs `body` in a child process, and returns what it does.
 int in_child(const std::function<int()> &body)
