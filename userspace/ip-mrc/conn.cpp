@@ -2,6 +2,7 @@
 // ip mrc conn
 
 #include "common/check.hpp"
+#include "common/endpoint.hpp"
 #include "objects.hpp"
 
 #include <dirent.h>
@@ -106,12 +107,6 @@ void show(Session &session, Args &args)
 	session.print(records);
 }
 
-std::string endpoint(const Address &address, std::uint16_t port)
-{
-	return address.is_ipv4() ? fmt::format("{}:{}", address.text(), port)
-				 : fmt::format("[{}]:{}", address.text(), port);
-}
-
 void add_processes(Record &record, std::span<const Process> processes)
 {
 	std::vector<Record> records;
@@ -159,9 +154,9 @@ Record describe(const netlink::Connection &conn, const std::string &dev,
 		.json("local_port", conn.local_port)
 		.json("peer", conn.peer)
 		.json("peer_port", conn.peer_port)
-		.text(endpoint(conn.local, conn.local_port), full ? 0 : 28)
+		.text(format_endpoint(conn.local, conn.local_port), full ? 0 : 28)
 		.text(full ? "peer" : "")
-		.text(endpoint(conn.peer, conn.peer_port), full ? 0 : 28);
+		.text(format_endpoint(conn.peer, conn.peer_port), full ? 0 : 28);
 	record.shown(full).pair("dev", dev);
 	record.pair("error", conn.error ? std::strerror(static_cast<int>(conn.error)) : "");
 	add_processes(record.shown(true), processes);

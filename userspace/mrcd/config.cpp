@@ -2,6 +2,7 @@
 
 #include "mrcd/config.hpp"
 
+#include "common/endpoint.hpp"
 #include "common/fd.hpp"
 #include "common/units.hpp"
 #include "mrcd/device_config.hpp"
@@ -97,8 +98,7 @@ void read_hold_down(const Value &table, HoldDownSettings &hold_down)
 
 std::string Endpoint::text() const
 {
-	return address.is_ipv4() ? fmt::format("{}:{}", address.text(), port)
-				 : fmt::format("[{}]:{}", address.text(), port);
+	return format_endpoint(address, port);
 }
 
 Config parse_config(std::string_view text, const std::string &file)
