@@ -16,7 +16,7 @@ CONDITION := { plane INDEX | usid USID [ next-usid USID ] | sid ADDRESS [ sid-ma
                entropy EV [ entropy-mask MASK ] | profile ID | peer PREFIX }
 )";
 
-std::vector<Denial> select(Session &session, Args &args)
+std::vector<Denial> select_denials(Session &session, Args &args)
 {
 	DeviceName dev;
 	std::optional<std::string> owner;
@@ -27,44 +27,25 @@ std::vector<Denial> select(Session &session, Args &args)
 	return denials;
 }
 
-void show(Session &session, Args &args)
+Parsed<Denial> parse_new(Args &args)
 {
-	session.print_each(select(session, args));
-}
-
-void flush(Session &session, Args &args)
-{
-	if (args.empty())
-		throw UsageError{R"("ip mrc denial flush" needs a selector, such as "dev".)"};
-	for (const auto &denial : select(session, args))
-		session.kernel().remove(denial);
-}
-
-template <netlink::IfExists Exists>
-void set(Session &session, Args &args)
-{
-	const auto parsed = parse_denial(args);
+	auto parsed = parse_denial(args);
 
 	if (parsed.object.id)
 		throw UsageError{R"(Error: the kernel chooses the "id" of a denial.)"};
-	session.kernel().set(parsed.in(session), Exists);
+	return parsed;
 }
 
-void remove(Session &session, Args &args)
-{
-	const auto denial = parse_denial(args).in(session);
-
-	session.kernel().remove(denial);
-}
-
-constexpr auto verbs = std::to_array<Verb>({{"add", set<netlink::IfExists::fail>},
-					    {"replace", set<netlink::IfExists::replace>},
-					    {"delete", remove},
-					    {"flush", flush}});
+constexpr auto verbs = std::to_array<Verb>({
+	{"add", set_parsed<parse_new, netlink::IfExists::fail>},
+	{"replace", set_parsed<parse_new, netlink::IfExists::replace>},
+	{"delete", remove_parsed<parse_denial>},
+	{"flush", flush_selected<select_denials>},
+});
 
 } // namespace
 
-constexpr Object denial_object{"denial", usage, show, verbs};
+constexpr Object denial_object{"denial", usage, show_selected<select_denials>, verbs};
 
 Parsed<Denial> parse_denial(Args &args)
 {

@@ -90,11 +90,6 @@ Finding judge_locked_memory(const HostSurvey &host)
 		"unit"};
 }
 
-unsigned index_of(const Plane &plane)
-{
-	return plane.index.value_or(0);
-}
-
 std::string name_of(const Plane &plane)
 {
 	return fmt::format("plane {} ({})", index_of(plane), plane.link_name);

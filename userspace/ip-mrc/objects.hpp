@@ -42,6 +42,39 @@ struct Parsed {
 	}
 };
 
+// Verbs that differ only in how they read one object, or select some.
+template <auto Parse, netlink::IfExists Exists>
+void set_parsed(Session &session, Args &args)
+{
+	const auto object = Parse(args).in(session);
+
+	session.kernel().set(object, Exists);
+}
+
+// It looks only at the object's key, so a line that "show" printed will do.
+template <auto Parse>
+void remove_parsed(Session &session, Args &args)
+{
+	const auto object = Parse(args).in(session);
+
+	session.kernel().remove(object);
+}
+
+template <auto Select>
+void show_selected(Session &session, Args &args)
+{
+	session.print_each(Select(session, args));
+}
+
+template <auto Select>
+void flush_selected(Session &session, Args &args)
+{
+	if (args.empty())
+		throw UsageError{R"(Error: "flush" needs a selector, such as "dev".)"};
+	for (const auto &object : Select(session, args))
+		session.kernel().remove(object);
+}
+
 Parsed<netlink::Route> parse_route(Args &args);
 Parsed<netlink::EvProfile> parse_ev_profile(Args &args);
 Parsed<netlink::CcProfile> parse_cc_profile(Args &args);

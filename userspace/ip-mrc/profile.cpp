@@ -107,30 +107,14 @@ Value factor_of(Setting thousandths)
 	return thousandths ? Value{*thousandths / thousand} : Value{};
 }
 
-template <auto Parse, IfExists Exists>
-void set(Session &session, Args &args)
-{
-	const auto profile = Parse(args).in(session);
-
-	session.kernel().set(profile, Exists);
-}
-
 template <typename Profile>
-Profile parse_key(Session &session, Args &args)
+Parsed<Profile> parse_key(Args &args)
 {
 	Parsed<Profile> parsed;
 
 	parsed.object.id = parse_id(args);
 	args.options({option("dev", parsed.dev)});
-	return parsed.in(session);
-}
-
-template <typename Profile>
-void remove(Session &session, Args &args)
-{
-	const auto profile = parse_key<Profile>(session, args);
-
-	session.kernel().remove(profile);
+	return parsed;
 }
 
 template <typename Profile, auto Get, auto List>
@@ -142,15 +126,15 @@ void show(Session &session, Args &args)
 		args.options({option("dev", dev)});
 		session.print_each((session.kernel().*List)(session.devices(dev)));
 	} else {
-		const auto key = parse_key<Profile>(session, args);
+		const auto key = parse_key<Profile>(args).in(session);
 		session.print_each(std::vector{(session.kernel().*Get)(key.ifindex, key.id)});
 	}
 }
 
 template <typename Profile, auto Parse>
-constexpr auto verbs = std::to_array<Verb>({{"add", set<Parse, IfExists::fail>},
-					    {"replace", set<Parse, IfExists::replace>},
-					    {"delete", remove<Profile>}});
+constexpr auto verbs = std::to_array<Verb>({{"add", set_parsed<Parse, IfExists::fail>},
+					    {"replace", set_parsed<Parse, IfExists::replace>},
+					    {"delete", remove_parsed<parse_key<Profile>>}});
 
 Record describe(const netlink::TemplateField &field)
 {

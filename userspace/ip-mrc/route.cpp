@@ -15,7 +15,7 @@ constexpr std::string_view usage =
        ip mrc route get ADDRESS [ dev DEV ]
 )";
 
-std::vector<netlink::Route> select(Session &session, Args &args)
+std::vector<netlink::Route> select_routes(Session &session, Args &args)
 {
 	DeviceName dev;
 	std::optional<Prefix> root;
@@ -38,35 +38,6 @@ std::vector<netlink::Route> select(Session &session, Args &args)
 	return routes;
 }
 
-void show(Session &session, Args &args)
-{
-	session.print_each(select(session, args));
-}
-
-void flush(Session &session, Args &args)
-{
-	if (args.empty())
-		throw UsageError{R"("ip mrc route flush" needs a selector, such as "dev".)"};
-	for (const auto &route : select(session, args))
-		session.kernel().remove(route);
-}
-
-template <netlink::IfExists Exists>
-void set(Session &session, Args &args)
-{
-	const auto route = parse_route(args).in(session);
-
-	session.kernel().set(route, Exists);
-}
-
-// As with ip route, a line that "show" printed will do.
-void remove(Session &session, Args &args)
-{
-	const auto route = parse_route(args).in(session);
-
-	session.kernel().remove(route);
-}
-
 void get(Session &session, Args &args)
 {
 	const auto peer = args.address("ADDRESS");
@@ -76,15 +47,17 @@ void get(Session &session, Args &args)
 	session.print_each(std::vector{session.kernel().route_to(session.device(dev), peer)});
 }
 
-constexpr auto verbs = std::to_array<Verb>({{"add", set<netlink::IfExists::fail>},
-					    {"replace", set<netlink::IfExists::replace>},
-					    {"delete", remove},
-					    {"get", get},
-					    {"flush", flush}});
+constexpr auto verbs = std::to_array<Verb>({
+	{"add", set_parsed<parse_route, netlink::IfExists::fail>},
+	{"replace", set_parsed<parse_route, netlink::IfExists::replace>},
+	{"delete", remove_parsed<parse_route>},
+	{"get", get},
+	{"flush", flush_selected<select_routes>},
+});
 
 } // namespace
 
-constexpr Object route_object{"route", usage, show, verbs};
+constexpr Object route_object{"route", usage, show_selected<select_routes>, verbs};
 
 Parsed<netlink::Route> parse_route(Args &args)
 {

@@ -57,11 +57,6 @@ bool module_loaded()
 	return true;
 }
 
-unsigned index_of(const Plane &plane)
-{
-	return plane.index.value_or(0);
-}
-
 struct Trial {
 	Stretch stretch;
 	Probe probe;

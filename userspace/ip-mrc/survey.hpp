@@ -46,6 +46,11 @@ struct DeviceSurvey {
 	[[nodiscard]] unsigned smallest_mtu() const;
 };
 
+[[nodiscard]] inline unsigned index_of(const netlink::Plane &plane)
+{
+	return plane.index.value_or(0);
+}
+
 [[nodiscard]] HostSurvey survey_host();
 [[nodiscard]] DeviceSurvey survey_device(netlink::Client &kernel, netlink::Links &links,
 					 const netlink::Device &device,
