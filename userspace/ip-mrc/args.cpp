@@ -118,9 +118,14 @@ void Args::refuse_value(std::string_view name, std::string_view why)
 
 std::string Args::word(std::string_view name)
 {
-	need_word(name);
 	if (next_is("help"))
 		throw HelpWanted{};
+	return text(name);
+}
+
+std::string Args::text(std::string_view name)
+{
+	need_word(name);
 	return take();
 }
 

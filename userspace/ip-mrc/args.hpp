@@ -74,6 +74,7 @@ public:
 
 	// Each reads one value. The name is the one in the help text.
 	std::string word(std::string_view name);
+	std::string text(std::string_view name); // which may be "help"
 	std::uint64_t number(std::string_view name, std::uint64_t min, std::uint64_t max);
 	Address address(std::string_view name);
 	Prefix prefix(std::string_view name);
@@ -146,7 +147,7 @@ Option option(std::string_view keyword, Target &target)
 				else if constexpr (std::is_same_v<T, Prefix>)
 					target = args.prefix(keyword);
 				else
-					target = args.word(keyword);
+					target = args.text(keyword);
 			}};
 }
 

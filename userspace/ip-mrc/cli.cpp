@@ -31,9 +31,9 @@ constexpr std::array objects{&dev_object,   &plane_object,  &route_object,   &pr
 constexpr std::size_t line_max = 1 << 20;
 
 struct Invocation {
-	Style style;
-	std::optional<std::string> netns;
-	std::optional<std::string> batch;
+	Style style{};
+	std::optional<std::string> netns{};
+	std::optional<std::string> batch{};
 	bool force = false;
 	bool help = false;
 	bool version = false;
@@ -79,19 +79,36 @@ Invocation parse_options(Args &args)
 	return call;
 }
 
+// Reads all that comes before the object.
+Invocation parse_invocation(Args &args)
+{
+	try {
+		auto call = parse_options(args);
+		if (call.batch)
+			args.finish();
+		return call;
+	} catch (const HelpWanted &) {
+		return {.help = true};
+	}
+}
+
 bool takes_value(std::string_view option)
 {
 	const auto fits = [&](std::string_view name) { return name.starts_with(option); };
 	return std::ranges::any_of(std::array{"-batch", "-family", "-netns"}, fits);
 }
 
-// Like ip, takes --json for -json, and anything after -color=.
+// Like ip, takes --json for -json, anything after -color=, and -- after the options.
 std::vector<std::string> with_single_dashes(Words words)
 {
 	std::vector<std::string> result{words.begin(), words.end()};
 
 	for (std::size_t i = 0; i < result.size() && result[i].starts_with('-'); i++) {
 		auto &word = result[i];
+		if (word == "--") {
+			result.erase(result.begin() + static_cast<std::ptrdiff_t>(i));
+			break;
+		}
 		if (word.starts_with("--"))
 			word.erase(0, 1);
 		if (word == "-version")
@@ -274,6 +291,8 @@ Status complete(Words words, std::ostream &out)
 			enter_netns(*netns);
 		for (const auto &value : values_for(session, completion.value))
 			session.print_text(value);
+	} catch (const HelpWanted &) {
+		// Nothing follows it.
 	}
 	return success;
 }
@@ -282,7 +301,7 @@ Status run_program(Words words, std::istream &in, std::ostream &out, std::ostrea
 {
 	const auto plain = with_single_dashes(words);
 	Args args{plain};
-	const auto call = parse_options(args);
+	const auto call = parse_invocation(args);
 	Session session{call.style, out};
 
 	if (call.help || call.version) {
@@ -293,7 +312,6 @@ Status run_program(Words words, std::istream &in, std::ostream &out, std::ostrea
 		enter_netns(*call.netns);
 	if (!call.batch)
 		return run_one(session, args);
-	args.finish();
 	return run_batch(session, *call.batch, call.force, in, err);
 }
 

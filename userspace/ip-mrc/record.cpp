@@ -24,7 +24,7 @@ std::string keyword_of(std::string_view key)
 // Quoted where need be, so that what is shown can be typed again.
 std::string as_word(const std::string &text)
 {
-	if (text.find(' ') == text.npos && !text.starts_with('#'))
+	if (text.find(' ') == text.npos && text.find_first_of("#\"'") != 0 && !text.ends_with('\\'))
 		return text;
 	const char quote = text.find('"') == text.npos ? '"' : '\'';
 	return quote + text + quote;

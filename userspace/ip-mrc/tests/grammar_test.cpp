@@ -78,6 +78,15 @@ TEST_CASE("what show prints can be typed again")
 			 "    entry plane 2 sid 5f00:0:2:: segment 5f00:0:3::");
 }
 
+TEST_CASE("a label stays the text that it was")
+{
+	const std::string text = GENERATE("help", "#1", "'tis", R"("new")", R"(rack\)", "a b");
+	const netlink::Denial denial{.owner = text, .reason = text, .plane = 1};
+
+	CHECK(parsed(parse_denial, shown(denial)) == denial);
+	CHECK_FALSE(shown(denial).ends_with('\\'));
+}
+
 TEST_CASE("a keyword may be cut short, and a whole one wins")
 {
 	CHECK(parsed(parse_route, "default p 7 l 9") ==
@@ -100,6 +109,8 @@ TEST_CASE("every object has help")
 		CHECK_THAT(ip_mrc("help").out, Contains(" " + object + " "));
 	}
 	CHECK_THAT(refusal(""), StartsWith("Usage:"));
+	for (const auto *line : {"-family help", "-batch - help", "-j -- help"})
+		CHECK(ip_mrc(line).out == ip_mrc("help").out);
 }
 
 TEST_CASE("a wrong command line is refused with its cause")
@@ -128,6 +139,7 @@ TEST_CASE("a wrong command line is refused with its cause")
 		{"cc add 1 max-cwnd 1g", "the most is 256MiB"},
 		{"ping fd00::2 all plane 1", "exclude each other"},
 		{"-n a/b dev", "Cannot open network namespace"},
+		{"-n help dev", "Cannot open network namespace"},
 		{"-batch /", "Cannot read file"},
 	};
 
