@@ -156,6 +156,16 @@ std::chrono::nanoseconds Args::time(std::string_view name, std::chrono::nanoseco
 	return time;
 }
 
+Option label_option(std::string_view keyword, std::string &target, std::size_t max)
+{
+	return {keyword, [keyword, &target, max](Args &args) {
+			target = args.text(keyword);
+			if (target.size() > max)
+				Args::refuse_value(keyword,
+						   fmt::format("it is longer than {} bytes", max));
+		}};
+}
+
 std::vector<std::string> split_line(std::string_view line)
 {
 	constexpr std::string_view blanks = " \t\r";

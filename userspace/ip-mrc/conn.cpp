@@ -87,9 +87,19 @@ void show(Session &session, Args &args)
 	std::optional<std::uint16_t> port;
 	std::optional<netlink::ConnType> type;
 	std::optional<netlink::ConnState> state;
+	const auto read_type = [&](Args &) {
+		// The types are numbered from 1.
+		const auto names = Keywords{netlink::names_of<netlink::ConnType>}.subspan(1);
+		type = static_cast<netlink::ConnType>(args.choose("type", names) + 1);
+	};
 
-	args.options({option("dev", dev), option("peer", peer), option("port", port),
-		      option("type", type), option("state", state)});
+	args.options({
+		option("dev", dev),
+		option("peer", peer),
+		option("port", port),
+		{"type", read_type},
+		option("state", state),
+	});
 
 	auto connections = session.kernel().connections(session.devices(dev));
 	std::erase_if(connections, [&](const netlink::Connection &conn) {

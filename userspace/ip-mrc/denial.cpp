@@ -64,8 +64,8 @@ Parsed<Denial> parse_denial(Args &args)
 		option("entropy-mask", denial.entropy_mask),
 		option("profile", denial.ev_profile),
 		option("peer", denial.peer),
-		option("owner", denial.owner),
-		option("reason", denial.reason),
+		owner_option(denial.owner),
+		label_option("reason", denial.reason, MRC_REASON_LEN),
 	});
 	return parsed;
 }

@@ -102,6 +102,11 @@ Record describe(const netlink::Connection &conn, const std::string &dev,
 // Takes one device of mrcd's answer.
 Record describe_health(const Value &device, const Style &style);
 
+inline Option owner_option(std::string &owner)
+{
+	return label_option("owner", owner, MRC_OWNER_LEN);
+}
+
 inline Option plane_option(auto &plane)
 {
 	return option("plane", plane, 0, MRC_PLANES_MAX - 1);

@@ -15,6 +15,7 @@ PLANE := { INDEX | LINK }
 )";
 
 constexpr std::uint64_t megabit = 1'000'000;
+constexpr std::uint64_t mbps_max = 100'000'000;
 
 std::uint32_t parse_mbps(const std::string &text)
 {
@@ -22,8 +23,8 @@ std::uint32_t parse_mbps(const std::string &text)
 		return 0;
 
 	const auto mbps = parse_rate(text) / megabit;
-	if (mbps < 1 || mbps > UINT32_MAX)
-		throw std::invalid_argument{"\"" + text + "\" is not from 1mbit to 4000tbit"};
+	if (mbps < 1 || mbps > mbps_max)
+		throw std::invalid_argument{"\"" + text + "\" is not from 1mbit to 100tbit"};
 	return mbps;
 }
 

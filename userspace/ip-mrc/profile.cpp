@@ -49,7 +49,7 @@ netlink::TemplateField parse_field(Args &args)
 	std::optional<std::uint8_t> offset;
 
 	args.some_options({option("offset", offset), option("width", field.width, 1, 32),
-			   option("base", field.base), option("count", field.count),
+			   option("base", field.base), option("count", field.count, 1, UINT32_MAX),
 			   option("peer-offset", field.peer_offset, 0, Prefix::max_length - 1)});
 	if (!offset || !field.width)
 		args.refuse_incomplete(R"(a field needs "offset" and "width")");
@@ -197,8 +197,8 @@ Parsed<EvProfile> parse_ev_profile(Args &args)
 		option("entropy", profile.entropy),
 		option("sid", profile.sid),
 		option("segment", profile.segment),
-		option("block-len", profile.block_len),
-		option("owner", profile.owner),
+		option("block-len", profile.block_len, 16, 112),
+		owner_option(profile.owner),
 		{"field", [&](Args &) { profile.fields.push_back(parse_field(args)); }, true},
 		{"entry", [&](Args &) { profile.entries.push_back(parse_entry(args)); }, true},
 	});
@@ -226,7 +226,7 @@ Parsed<CcProfile> parse_cc_profile(Args &args)
 		factor_option("max-md-jump", profile.max_md_jump, 1),
 		option("qa-gate", profile.qa_gate, 0, 8),
 		option("disable-qa", profile.disable_qa),
-		option("owner", profile.owner),
+		owner_option(profile.owner),
 	});
 	return parsed;
 }

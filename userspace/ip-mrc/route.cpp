@@ -67,7 +67,7 @@ Parsed<netlink::Route> parse_route(Args &args)
 	route.prefix = args.prefix("PREFIX");
 	args.options({option("dev", parsed.dev), option("profile", route.ev_profile),
 		      option("cc", route.cc_profile), option("leaf", route.leaf),
-		      option("owner", route.owner)});
+		      owner_option(route.owner)});
 	return parsed;
 }
 
