@@ -166,26 +166,4 @@ Option label_option(std::string_view keyword, std::string &target, std::size_t m
 		}};
 }
 
-std::vector<std::string> split_line(std::string_view line)
-{
-	constexpr std::string_view blanks = " \t\r";
-	std::vector<std::string> words;
-
-	if (line.find('\0') != line.npos)
-		throw UsageError{"Error: the line holds a NUL byte; is the file UTF-16?"};
-	for (auto start = line.find_first_not_of(blanks);
-	     start != line.npos && line[start] != '#';) {
-		const char first = line[start];
-		const bool quoted = first == '"' || first == '\'';
-		const auto end =
-			quoted ? line.find(first, ++start) : line.find_first_of(blanks, start);
-
-		if (quoted && end == line.npos)
-			throw UsageError{"Error: a quoted string does not end."};
-		words.emplace_back(line.substr(start, end - start));
-		start = end == line.npos ? end : line.find_first_not_of(blanks, end + 1);
-	}
-	return words;
-}
-
 } // namespace mrc::ip

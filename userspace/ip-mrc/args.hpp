@@ -154,7 +154,4 @@ Option option(std::string_view keyword, Target &target)
 // An option that stores a label of at most so many bytes.
 [[nodiscard]] Option label_option(std::string_view keyword, std::string &target, std::size_t max);
 
-// Splits a line of a batch file. Quotes keep a word together, and # starts a comment.
-[[nodiscard]] std::vector<std::string> split_line(std::string_view line);
-
 } // namespace mrc::ip

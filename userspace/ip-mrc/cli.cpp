@@ -2,6 +2,7 @@
 
 #include "cli.hpp"
 
+#include "batch.hpp"
 #include "common/netns.hpp"
 #include "objects.hpp"
 
@@ -27,8 +28,6 @@ constexpr std::array objects{&dev_object,   &plane_object,  &route_object,   &pr
 			     &ev_object,    &conn_object,   &cc_object,	     &denial_object,
 			     &stats_object, &health_object, &monitor_object, &ping_object,
 			     &trace_object, &doctor_object};
-
-constexpr std::size_t line_max = 1 << 20;
 
 struct Invocation {
 	Style style{};
@@ -197,34 +196,9 @@ Status run_one(Session &session, Args &args)
 	return session.failed() ? failure : success;
 }
 
-// Joins lines that end in a backslash, and counts them.
-bool read_line(std::istream &in, std::string &line, unsigned &number)
-{
-	char letter = 0;
-
-	line.clear();
-	number++;
-	while (in.get(letter)) {
-		if (line.size() > line_max)
-			throw UsageError{
-				fmt::format("Error: line {} is longer than 1 MiB.", number)};
-		if (letter != '\n') {
-			line += letter;
-		} else if (line.ends_with('\\') || line.ends_with("\\\r")) {
-			line.erase(line.rfind('\\'));
-			number++;
-		} else {
-			return true;
-		}
-	}
-	return !line.empty();
-}
-
 Status run_line(Session &session, std::string_view line)
 {
-	constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-	const auto words = split_line(
-		line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+	const auto words = split_line(line);
 
 	if (words.empty())
 		return success;

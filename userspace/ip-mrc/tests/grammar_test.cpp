@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Reading and printing. Nothing here gets as far as the kernel.
 
+#include "batch.hpp"
 #include "cli.hpp"
 #include "objects.hpp"
 
@@ -164,6 +165,13 @@ TEST_CASE("a batch stops at its first failure, unless it is forced")
 	CHECK_THAT(stopped.err, Contains("Command failed -:5"));
 	CHECK(forced.status == failure);
 	CHECK(forced.out == stopped.out + ip_mrc("conn help").out);
+}
+
+TEST_CASE("a backslash in a comment does not swallow the next line")
+{
+	CHECK(ip_mrc("-b -", "# see C:\\\nstats help").out == ip_mrc("stats help").out);
+	CHECK_THAT(ip_mrc("-b -", "cc help \\\n# fi 1k \\\n eta 1k").err, Contains("failed -:3"));
+	CHECK(ip_mrc("-b -", "denial add reason 'a #1' owner '#\\\n2' help").status == success);
 }
 
 TEST_CASE("a batch refuses what is not a line of text")
