@@ -270,6 +270,13 @@ void check_locator(const DeviceSurvey &survey, Findings &out)
 			 "the switches' routes"});
 }
 
+std::string too_large(unsigned limit)
+{
+	if (limit == Stretch::unmeasured)
+		return "large packets";
+	return fmt::format("packets of more than about {} bytes", limit);
+}
+
 void check_fabric_mtu(const DeviceSurvey &survey, Findings &out)
 {
 	std::set<std::string> named;
@@ -278,8 +285,7 @@ void check_fabric_mtu(const DeviceSurvey &survey, Findings &out)
 		if (stretch.limit && named.insert(stretch.name).second)
 			out.push_back(
 				{error, "fabric-mtu",
-				 fmt::format("{} drops packets of more than about {} bytes",
-					     stretch.name, *stretch.limit),
+				 stretch.name + " drops " + too_large(*stretch.limit),
 				 fmt::format("raise the MTU at both ends of {} to {}",
 					     stretch.kind == Stretch::Kind::path ? "each link on it"
 										 : "it",

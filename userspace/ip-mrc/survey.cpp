@@ -102,8 +102,8 @@ std::vector<bool> Surveyor::answered(std::span<const Probe> probes)
 // Bisects for all of them at once, since each step that fails costs a timeout.
 void Surveyor::measure(std::vector<Trial *> narrow)
 {
-	for (auto *trial : narrow)
-		trial->stretch.limit = least_size;
+	for (std::size_t i = 0; i < narrow.size(); i++)
+		narrow[i]->stretch.limit = i < measured_max ? least_size : Stretch::unmeasured;
 	narrow.resize(std::min(narrow.size(), measured_max));
 
 	const unsigned mtu = survey_.smallest_mtu();

@@ -23,6 +23,9 @@ struct HostSurvey {
 struct Stretch {
 	enum class Kind { host_link, inner_link, path };
 
+	// A limit that was not sought, since too many stretches have one.
+	static constexpr unsigned unmeasured = 0;
+
 	Kind kind = Kind::host_link;
 	unsigned plane = 0;
 	std::string name{};

@@ -103,6 +103,16 @@ TEST_CASE("the MTU that is asked for follows the encapsulation")
 	CHECK(complaints(survey).empty());
 }
 
+TEST_CASE("a narrow link's limit is given only if it was measured")
+{
+	auto survey = sound_device();
+
+	survey.stretches[0].limit = 1500;
+	survey.stretches[1].limit = Stretch::unmeasured;
+	CHECK_THAT(complaints(survey), Contains("eth0 drops packets of more than about 1500") &&
+					       Contains("eth1 drops large packets;"));
+}
+
 TEST_CASE("swapped cables are one finding, and explain the silence")
 {
 	auto survey = sound_device();
