@@ -10,8 +10,6 @@ namespace {
 
 using namespace options;
 
-constexpr unsigned max_hosts = 100'000'000;
-
 class SizeCommand {
 public:
 	explicit SizeCommand(CLI::App &app)

@@ -13,7 +13,6 @@ namespace {
 
 constexpr unsigned min_radix = 4;
 constexpr unsigned max_radix = 8192;
-constexpr std::uint64_t max_hosts = 100'000'000;
 constexpr unsigned common_tiers = 3;
 
 // The top tier faces down with all its ports, and the others with half.

@@ -12,6 +12,8 @@
 
 namespace mrc::plan {
 
+constexpr unsigned max_hosts = 100'000'000;
+
 struct Design {
 	unsigned planes = 0;
 	unsigned radix = 0;

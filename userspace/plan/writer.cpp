@@ -45,6 +45,8 @@ std::string cabling_list(const model::Topology &topology)
 void write_plan(const model::Fabric &fabric, const std::vector<model::Node> &only,
 		const fs::path &folder)
 {
+	if (folder.empty())
+		throw std::invalid_argument{"the folder's name is empty"};
 	if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
 		throw std::runtime_error{folder.string() + " exists and is not an empty folder"};
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 
 #include "plan/size.hpp"
+#include "plan/writer.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -61,4 +62,9 @@ TEST_CASE("a topology that needs more ports than a switch has is refused")
 	CHECK_THROWS_WITH(fit_topology({.radix = 64, .hosts = 96, .leaves = 2, .spines = 17}),
 			  Contains("48 hosts and 17 spines"));
 	CHECK_THROWS_WITH(fit_topology({.hosts = 8}), Contains("--radix"));
+}
+
+TEST_CASE("an empty name is not the current folder")
+{
+	CHECK_THROWS_WITH(write_plan({}, {}, ""), Contains("name is empty"));
 }
