@@ -37,8 +37,7 @@ void Settings::validate() const
 	const auto &topology = fabric.topology;
 
 	fabric.validate();
-	const auto switches = topology.planes * (std::uint64_t{topology.leaves} + topology.spines);
-	if (topology.hosts + switches > max_nodes || topology.cables().size() > max_cables)
+	if (topology.nodes().size() > max_nodes || topology.cables().size() > max_cables)
 		throw std::invalid_argument{
 			fmt::format("a lab holds at most {} hosts and switches, and {} cables",
 				    max_nodes, max_cables)};

@@ -73,4 +73,6 @@ TEST_CASE("a lab too large for one machine is refused")
 
 	settings.fabric.topology.hosts = 600;
 	CHECK_THROWS_WITH(settings.validate(), Contains("at most 512"));
+	settings.fabric.topology = {mrc::model::Wiring::bridge_shared, 511, 2, 1, 0};
+	CHECK_NOTHROW(settings.validate());
 }
