@@ -58,13 +58,6 @@ u8 mrc_plane_mask(const struct mrc_dev *mdev)
 	return mask;
 }
 
-u8 mrc_plane_pick(u8 mask, u32 choice)
-{
-	for (choice %= hweight8(mask); choice; choice--)
-		mask &= mask - 1;
-	return __ffs(mask);
-}
-
 u32 mrc_plane_min_mtu(const struct mrc_dev *mdev, u8 mask)
 {
 	const struct mrc_plane *plane;

@@ -4,6 +4,7 @@
 #define _MRC_FABRIC_PLANE_H
 
 #include "fabric/dev.h"
+#include "proto/plane_mask.h"
 
 #define MRC_PLANE_ANY	(-1)
 
@@ -82,9 +83,6 @@ u8 mrc_plane_mask(const struct mrc_dev *mdev);
 u32 mrc_plane_min_mtu(const struct mrc_dev *mdev, u8 mask);
 u32 mrc_plane_rate_mbps(const struct mrc_plane *plane);
 u64 mrc_plane_read(const struct mrc_plane *plane, enum mrc_plane_counter counter);
-
-/* The plane in the non-empty @mask that @choice selects, each equally often. */
-u8 mrc_plane_pick(u8 mask, u32 choice);
 
 /* These need RTNL. */
 struct mrc_plane *mrc_plane_of(const struct net_device *link);

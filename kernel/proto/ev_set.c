@@ -4,6 +4,7 @@
 #include <linux/bitops.h>
 
 #include "proto/ev_set.h"
+#include "proto/plane_mask.h"
 
 static void mrc_ev_set_survey(struct mrc_ev_set *set)
 {
@@ -95,14 +96,6 @@ void mrc_ev_set_carrier(struct mrc_ev_set *set, u8 up, u64 now)
 	mrc_ev_set_survey(set);
 }
 
-/* The plane that is set bit number @n of @mask, counting round and round. */
-static u8 mrc_nth_plane(u8 mask, u32 n)
-{
-	for (n %= hweight8(mask); n; n--)
-		mask &= mask - 1;
-	return __ffs(mask);
-}
-
 static u32 mrc_ev_set_random(struct mrc_ev_set *set)
 {
 	set->random ^= set->random << 13;
@@ -122,7 +115,7 @@ static int mrc_ev_set_next_plane(struct mrc_ev_set *set, u8 allowed, u32 cwnd)
 		if (!(set->round & allowed))
 			set->round = set->usable;
 
-		plane = mrc_nth_plane(set->round & allowed, mrc_ev_set_random(set));
+		plane = mrc_plane_pick(set->round & allowed, mrc_ev_set_random(set));
 		set->round &= ~BIT(plane);
 		if (mrc_ev_set_has_room(set, plane, cwnd))
 			return plane;
@@ -220,7 +213,7 @@ u16 mrc_ev_set_pick_reverse(const struct mrc_ev_set *set, u8 plane)
 	}
 
 	if (set->usable && !(set->usable & BIT(plane)))
-		plane = mrc_nth_plane(set->usable, plane);
+		plane = mrc_plane_pick(set->usable, plane);
 	return mrc_ev_set_last_resort(set, plane);
 }
 
@@ -233,7 +226,7 @@ u16 mrc_ev_set_pick_flow(const struct mrc_ev_set *set, u32 hash)
 		return mrc_ev_set_last_resort(set, hash);
 
 	if (!(set->usable & BIT(plane)))
-		plane = mrc_nth_plane(set->usable, hash >> 16);
+		plane = mrc_plane_pick(set->usable, hash >> 16);
 	return mrc_ev_set_pick_any(set, plane, hash / MRC_MAX_PLANES);
 }
 
