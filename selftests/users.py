@@ -6,6 +6,7 @@
 
 import contextlib
 import errno
+import itertools
 import os
 import pathlib
 import socket
@@ -75,18 +76,37 @@ def connection_cannot_be_joined(near, far, kind):
     explicit_connection(queue_pair, near, far, flow.receiver.info().qpn)
 
 
-def connection_cannot_be_awaited(near, far, client, server):
-    """Numbers are handed out in order, so the next one is no secret."""
-    last = connect(client, server, StreamFlow)
-    qpn = (last.receiver if far is server else last.sender).info().qpn + 1
-    early = QueuePair(others_socket(near, socket.SOCK_RDM))
-    explicit_connection(early, near, far, qpn)
+def numbers_give_no_hint(near):
+    numbers = [QueuePair(Socket(near, socket.SOCK_RDM)).attributes()[0] for _ in range(64)]
+    steps = {(later - earlier) % (1 << 24) for earlier, later in itertools.pairwise(numbers)}
+    assert len(set(numbers)) == 64 and len(steps) > 60 and len({n >> 20 for n in numbers}) > 8
 
-    flow = connect(client, server, StreamFlow)
-    assert (flow.receiver if far is server else flow.sender).info().qpn == qpn
+
+def connection_cannot_be_awaited(near, far, client, server):
+    """The other user has guessed the far end's number, before the handshake brings it here."""
+    def enable_planes(enabled):
+        for index in range(len(far.planes)):
+            far.nl.do("plane-set", index=index, enabled=enabled)
+
+    sock, listener = listening_pair(client, server, socket.SOCK_RDM,
+                                    (client.address, server.address))
+    asking = QueuePair(sock)
+    sock.start_connect(listener)
+    answering = QueuePair(listener.accept())
+    enable_planes(False)
+    if far is server:
+        answering.accept()
+    early = QueuePair(others_socket(near, socket.SOCK_RDM))
+    explicit_connection(early, near, far, (answering if far is server else asking).socket.info().qpn)
+    enable_planes(True)
+    if far is client:
+        answering.accept()
+    sock.finish_connect()
+
     assert early.wait(RECV).error == errno.ECANCELED
     assert early.socket.info().error == errno.EADDRINUSE
-    flow.transfer(16 * KIB)
+    asking.write(0, 0, 0, 0, 0, imm=7)
+    assert answering.wait(RECV).imm == 7
 
 
 def keys_stay_in_their_domain(near, far):
@@ -219,6 +239,7 @@ def main():
     near, far = back_to_back()
     check("a listing hides the numbers of other users' connections",
           listing_hides_numbers, near, far)
+    check("one queue pair's number says nothing of the next", numbers_give_no_hint, near)
     for kind in FLOWS:
         check(f"{kind.name}: another user cannot connect to the far end of a connection",
               connection_cannot_be_joined, near, far, kind)

@@ -24,8 +24,8 @@ static int __net_init mrc_net_init(struct net *net)
 {
 	struct mrc_net *mnet = mrc_net(net);
 
-	xa_init_flags(&mnet->qps, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
-	mnet->next_qpn = get_random_u32() & MRC_QPN_MAX;
+	xa_init_flags(&mnet->qps, XA_FLAGS_LOCK_BH | XA_FLAGS_ACCOUNT);
+	get_random_bytes(&mnet->qpn_secret, sizeof(mnet->qpn_secret));
 	mrc_claims_init(&mnet->claims);
 	return mrc_server_init(&mnet->server, net);
 }

@@ -3,6 +3,7 @@
 #ifndef _MRC_TRANSPORT_NET_H
 #define _MRC_TRANSPORT_NET_H
 
+#include <linux/siphash.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 #include <net/net_namespace.h>
@@ -13,13 +14,17 @@
 /**
  * struct mrc_net - one namespace
  * @qps: queue pairs by number; read under RCU
- * @next_qpn: numbers are handed out in a cycle, so a closed one rests
+ * @qp_count: how many there are
+ * @qpn_turn: counts the numbers handed out
+ * @qpn_secret: keys their order
  * @claims: the far ends of those that are ready
  * @server: the listeners and their requests
  */
 struct mrc_net {
 	struct xarray qps;
-	u32 next_qpn;
+	atomic_t qp_count;
+	atomic_t qpn_turn;
+	siphash_key_t qpn_secret;
 	struct mrc_claims claims;
 	struct mrc_server server;
 };

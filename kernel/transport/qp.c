@@ -18,6 +18,10 @@
 #include "transport/qp.h"
 #include "transport/trace.h"
 
+#define MRC_QPS_MAX		0x400000	/* in one namespace: a quarter of the numbers */
+#define MRC_QPN_HALF_BITS	12
+#define MRC_QPN_ROUNDS		8
+
 static void mrc_qp_release(struct work_struct *work)
 {
 	struct mrc_qp *qp = container_of(to_rcu_work(work), struct mrc_qp, release_work);
@@ -49,22 +53,51 @@ void mrc_qp_init(struct mrc_qp *qp, struct net *net, enum mrc_service service,
 	INIT_RCU_WORK(&qp->release_work, mrc_qp_release);
 }
 
+/* Goes round all the numbers in a secret order, so a closed one rests for a whole
+ * cycle and a forger cannot tell which are in use. The order is a Feistel network.
+ */
+static u32 mrc_qp_next_number(struct mrc_net *mnet)
+{
+	const u32 half = BIT(MRC_QPN_HALF_BITS) - 1;
+	u32 round, n = atomic_inc_return(&mnet->qpn_turn) & MRC_QPN_MAX;
+
+	for (round = 0; round < MRC_QPN_ROUNDS; round++) {
+		u32 low = n & half, mix = siphash_2u32(low, round, &mnet->qpn_secret) & half;
+
+		n = low << MRC_QPN_HALF_BITS | ((n >> MRC_QPN_HALF_BITS) ^ mix);
+	}
+	return n;
+}
+
 int mrc_qp_reserve(struct mrc_qp *qp)
 {
 	struct mrc_net *mnet = mrc_net(qp->net);
-	int err;
+	int err = -EBUSY;
 
 	if (qp->local.qpn)
 		return 0;
+	if (!atomic_add_unless(&mnet->qp_count, 1, MRC_QPS_MAX))
+		return -ENOBUFS;
 
-	err = xa_alloc_cyclic_bh(&mnet->qps, &qp->local.qpn, qp,
-				 XA_LIMIT(MRC_QPN_ENDPOINT + 1, MRC_QPN_MAX), &mnet->next_qpn,
-				 GFP_KERNEL_ACCOUNT);
-	if (err < 0) {
-		qp->local.qpn = 0;
-		return err == -EBUSY ? -ENOBUFS : err;
+	while (err == -EBUSY) {
+		qp->local.qpn = mrc_qp_next_number(mnet);
+		if (qp->local.qpn > MRC_QPN_ENDPOINT)
+			err = xa_insert_bh(&mnet->qps, qp->local.qpn, qp, GFP_KERNEL_ACCOUNT);
+		cond_resched();
 	}
-	return 0;
+	if (err) {
+		qp->local.qpn = 0;
+		atomic_dec(&mnet->qp_count);
+	}
+	return err;
+}
+
+static void mrc_qp_unreserve(struct mrc_qp *qp)
+{
+	struct mrc_net *mnet = mrc_net(qp->net);
+
+	xa_erase_bh(&mnet->qps, qp->local.qpn);
+	atomic_dec(&mnet->qp_count);
 }
 
 struct mrc_qp *mrc_qp_lookup(struct net *net, u32 qpn)
@@ -339,6 +372,6 @@ void mrc_qp_close(struct mrc_qp *qp)
 	mrc_qp_end(qp, -ECANCELED, MRC_CLOSE_ORDERLY);
 
 	if (qp->local.qpn)
-		xa_erase_bh(&mrc_net(qp->net)->qps, qp->local.qpn);
+		mrc_qp_unreserve(qp);
 	queue_rcu_work(mrc_wq, &qp->release_work);
 }
