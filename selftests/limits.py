@@ -1,21 +1,25 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
+# long-guests: debug
 """Each limit is where the manual says: that much is taken, and one more is refused with the reason.
 
 The numbers come from Documentation/limits.rst. The largest tables are filled only with --long.
 """
 
+import ctypes
 import errno
 import ipaddress
 import mmap
 import os
 import pathlib
 import re
+import select
 import socket
 import struct
 import subprocess
 import tempfile
+import time
 
 from mrctest.genl import ROOT, refused
 from mrctest.libc import inside
@@ -30,7 +34,7 @@ LONG = os.environ.get("MRC_LONG")
 
 
 def limit(name):
-    number, unit = re.search(rf"^{name}  +([\d,]+)( .iB|)", MANUAL, re.MULTILINE).groups()
+    number, unit = re.search(rf"^{re.escape(name)}  +([\d,]+)( .iB|)", MANUAL, re.MULTILINE).groups()
     return int(number.replace(",", "")) * UNITS[unit]
 
 
@@ -74,6 +78,18 @@ def messages():
         assert qp.wait(WRITE).error == error
 
 
+def inline_writes():
+    near, far = back_to_back()
+    qp, other = connect_queue_pairs(near, far, addresses=(near.address, far.address))
+    most = limit("Length of an inline write")
+    source, target = ctypes.create_string_buffer(b"x" * (most + 1)), memory_of(bytes(most + 1))
+    key = other.domain.register(target)
+    for length, error in (most, 0), (most + 1, errno.EMSGSIZE):
+        qp.write(0, ctypes.addressof(source), length, key, 0, inline=True)
+        assert qp.wait(WRITE).error == error
+        assert target[:] == b"x" * most + bytes(1)
+
+
 def region_length():
     """Likewise, the longest region is refused only for the memory that it lacks."""
     domain, memory = Domain(Socket(device(), socket.SOCK_RDM)), memory_of(bytes(8))
@@ -112,6 +128,48 @@ def outgoing_connections():
     clients[0].close()
     clients[20].start_connect(listener)
     clients[20].finish_connect()
+
+
+def backlog():
+    """As with TCP, one more than the backlog can wait."""
+    near, far = back_to_back()
+    with inside(far.name):
+        cap = pathlib.Path("/proc/sys/net/core/somaxconn")
+        assert int(cap.read_text()) == limit("Requests that await **accept**")
+        cap.write_text("4")
+    listener = listening_pair(near, far, socket.SOCK_STREAM, (near.address, far.address))[1]
+    listener.listen(100)
+
+    clients = [Socket(near, socket.SOCK_STREAM) for _ in range(6)]
+    for client in clients[:5]:
+        client.start_connect(listener)
+        client.finish_connect()
+    clients[5].start_connect(listener)
+    assert not select.select([], clients[5:], [], 0.5)[1]
+    listener.accept()
+    clients[5].finish_connect()
+
+
+def probes():
+    """Nothing answers them, so they stay in flight."""
+    near, most = back_to_back()[0], limit("Probes in a batch")
+
+    def send(count):
+        near.nl.do("probe", probe=[{"plane": 0, "peer": "fd00::3"}] * count, timeout_us=10_000_000)
+
+    near.ip("neighbour add fd00::3 lladdr 02:00:00:00:00:03 dev eth0")
+    refused(f"1 to {most}", send, most + 1)
+    for _ in range(limit("Probes in flight") // most):
+        send(most)
+        time.sleep(0.01)
+    refused("in flight", send, 1)
+
+
+def reasons():
+    nl, most = device().nl, limit("Length of a reason")
+    nl.do("denial-set", usid=1, reason="x" * most)
+    refused("", nl.do, "denial-set", usid=1, reason="y" * (most + 1))
+    assert [denial["reason"] for denial in nl.dump("denial-get")] == ["x" * most]
 
 
 def table(name, command, entry, present=0):
@@ -201,9 +259,13 @@ def configuration_of_every_route():
 def main():
     check("rings and completion queues", rings)
     check("the length of a write", messages)
+    check("the length of an inline write", inline_writes)
     check("the length of a region", region_length)
     check("outgoing connections", outgoing_connections)
+    check("requests that await accept", backlog)
     check("planes", planes)
+    check("probes", probes)
+    check("the length of a reason", reasons)
     check("EVs, and the parts of a profile", profiles)
     for kind in "ev", "cc":
         check(f"{kind} profiles", table, "Profiles of each kind", f"{kind}-profile",
