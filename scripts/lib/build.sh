@@ -39,8 +39,8 @@ link_headers() {
 }
 
 run_kbuild() {
-	local flavour=$1 kernel=$2 folder=$BUILD/kernel/$1 compiler flags=(KCFLAGS=-g0)
-	local make=(make)
+	local flavour=$1 kernel=$2 folder=$BUILD/kernel/$1 compiler cflags=-g0
+	local make=(make) flags=()
 
 	link_headers "$kernel/headers" "$folder.headers"
 	link_module_sources "$folder"
@@ -50,12 +50,15 @@ run_kbuild() {
 	arm64) need_packages arm64 ;;
 	*) command -v "$compiler" >/dev/null || compiler=gcc ;;
 	esac
+	# The kernel itself goes without this check, which its nftables would trip.
+	[[ $flavour != debug ]] || cflags+=" -DCONFIG_PROVE_RCU_LIST"
 	if [[ $flavour == debug && -n ${MRC_COVERAGE:-} ]]; then
-		flags=(GCOV_PROFILE=y "KCFLAGS=-g0 -fprofile-update=atomic" CC="$compiler")
+		flags=(GCOV_PROFILE=y CC="$compiler")
+		cflags+=" -fprofile-update=atomic"
 	fi
 	CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1 "${make[@]}" -s -j"$JOBS" -C "$folder.headers" \
 		M="$folder" ARCH="$(kernel_arch "$flavour")" CC="ccache $compiler" W=1 "${flags[@]}" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}" 2>&1 |
+		KCFLAGS="$cflags" CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}" 2>&1 |
 		sed -E "s,[^ ]*(\.\.|/build/kernel)/$flavour/,,g" >&2
 }
 
