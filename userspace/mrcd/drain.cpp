@@ -48,7 +48,7 @@ Element join(Element one, Element other, const Topology &topology)
 	if (one.leaf && other.spine && one.plane == other.plane)
 		return {.plane = one.plane, .leaf = one.leaf, .spine = other.spine};
 	if (one.leaf && other.host && (other.host != topology.address || one.leaf == topology.leaf))
-		return {.plane = one.plane, .host = other.host};
+		return {.plane = one.plane, .leaf = one.leaf, .host = other.host};
 	throw std::invalid_argument{"no link joins these two; name a host and its leaf, or a leaf "
 				    "and a spine of the same plane"};
 }
@@ -106,16 +106,15 @@ std::optional<Scope> scope_of(unsigned plane, std::span<const Drain> drains,
 
 		if (its_plane != plane)
 			continue;
-		if (leaf && spine) {
+		if (host) {
+			scope.cut_off.insert({leaf, host});
+		} else if (leaf && spine) {
 			scope.drained_links.emplace(*leaf, *spine);
 		} else if (spine) {
 			std::erase(scope.spines, *spine);
-			scope.reaches_all &= !scope.spines.empty();
 		} else if (leaf) {
 			std::erase(scope.far_leaves, *leaf);
-			scope.reaches_all = false;
-		} else if (host) {
-			scope.reaches_all = false;
+			scope.cut_off.insert({.leaf = leaf});
 		} else {
 			return std::nullopt;
 		}

@@ -3,6 +3,7 @@
 #include "mrcd/faults.hpp"
 
 #include <algorithm>
+#include <climits>
 
 namespace mrc::daemon {
 namespace {
@@ -11,27 +12,43 @@ using namespace std::chrono_literals;
 
 // A contact that bounces is one fault, however often it does so within this time.
 constexpr Time bounce = 100ms;
+// Stands for the far leaves that no drain names.
+constexpr unsigned unnamed_leaf = UINT_MAX;
 
 bool is_news(const Finding &finding, const Finding &before)
 {
 	return finding.symptom != before.symptom || finding.blame != before.blame;
 }
 
-bool has_way(const std::map<unsigned, Scope> &planes, const std::set<Site> &closed)
+bool has_way(const Peer &peer, const std::map<unsigned, Scope> &planes,
+	     const std::set<Site> &closed)
 {
 	return std::ranges::any_of(planes, [&](const auto &entry) {
 		const Scope &scope = entry.second;
 		const auto is_open = [&](unsigned spine) {
-			const auto is_to_spine = [spine](const auto &link) {
-				return link.second == spine;
-			};
 			return !closed.contains({entry.first, spine}) &&
-			       std::ranges::none_of(scope.drained_links, is_to_spine);
+			       !scope.drained_links.contains({*peer.leaf, spine});
 		};
 
-		return scope.reaches_all && !closed.contains({entry.first, std::nullopt}) &&
-		       (scope.spines.empty() || std::ranges::any_of(scope.spines, is_open));
+		return !closed.contains({entry.first, std::nullopt}) &&
+		       !scope.cut_off.contains(peer) &&
+		       !scope.cut_off.contains({.leaf = peer.leaf}) &&
+		       (!peer.leaf || std::ranges::any_of(scope.spines, is_open));
 	});
+}
+
+// One of each kind that the drains tell apart, unless the drains alone leave it no way.
+std::set<Peer> peers_in_service(const std::map<unsigned, Scope> &planes)
+{
+	std::set<Peer> peers{Peer{}, Peer{.leaf = unnamed_leaf}};
+
+	for (const auto &[plane, scope] : planes) {
+		peers.insert(scope.cut_off.begin(), scope.cut_off.end());
+		for (const auto &[leaf, spine] : scope.drained_links)
+			peers.insert({.leaf = leaf});
+	}
+	std::erase_if(peers, [&](const Peer &peer) { return !has_way(peer, planes, {}); });
+	return peers;
 }
 
 } // namespace
@@ -114,6 +131,8 @@ std::set<Site> choose_denials(const FaultBook &book, const std::set<Site> &inher
 	std::multimap<double, Site, std::greater<>> worst_first;
 	std::set<Site> closed;
 	std::set<Site> denied;
+	const std::set<Peer> peers = peers_in_service(planes);
+	const auto is_reached = [&](const Peer &peer) { return has_way(peer, planes, closed); };
 
 	for (const auto &[site, fault] : book.faults()) {
 		const Symptom symptom = fault.finding.symptom;
@@ -130,7 +149,7 @@ std::set<Site> choose_denials(const FaultBook &book, const std::set<Site> &inher
 	for (const auto &[loss, site] : worst_first) {
 		const bool was_open = closed.insert(site).second;
 
-		if (has_way(planes, closed))
+		if (std::ranges::all_of(peers, is_reached))
 			denied.insert(site);
 		else if (was_open)
 			closed.erase(site);

@@ -77,6 +77,7 @@ void Health::set_planes(const std::vector<netlink::Plane> &planes, bool device_u
 			return plane.index.value_or(max_planes);
 		});
 		const bool present = found != planes.end();
+		const bool carrier = present && found->carrier;
 		Plane &plane = planes_[index];
 
 		if (present != plane.present)
@@ -85,7 +86,7 @@ void Health::set_planes(const std::vector<netlink::Plane> &planes, bool device_u
 					plane.interface));
 		plane.present = present;
 		plane.enabled = present && found->enabled.value_or(true);
-		if (std::exchange(plane.carrier, present && found->carrier) != plane.carrier)
+		if (std::exchange(plane.carrier, carrier) != carrier)
 			prober_.hurry({index, std::nullopt});
 	}
 	update_scopes();

@@ -32,6 +32,7 @@ public:
 		       Time now);
 
 	[[nodiscard]] const std::optional<Scope> &scope() const { return scope_; }
+	[[nodiscard]] bool is_in_scope(Subject subject) const;
 	[[nodiscard]] bool has_carrier() const { return !is_leaf(Symptom::no_carrier); }
 	[[nodiscard]] const Findings &findings() const { return findings_; }
 	[[nodiscard]] const std::set<Subject> &inherited() const { return inherited_; }
@@ -39,7 +40,6 @@ public:
 private:
 	[[nodiscard]] bool is_leaf(Symptom symptom) const;
 	[[nodiscard]] bool is_cut_off() const;
-	[[nodiscard]] bool is_in_scope(Subject subject) const;
 	void suspect(Subject subject);
 	void cancel_exam();
 	void record(Subject subject, const Verdict &verdict);

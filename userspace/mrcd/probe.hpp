@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include "common/address.hpp"
+
 #include <chrono>
 #include <compare>
 #include <optional>
@@ -43,13 +45,20 @@ struct Loop {
 
 enum class Outcome { answered, delayed, lost, no_carrier };
 
+// One host, or with no address those that no drain names.
+struct Peer {
+	std::optional<unsigned> leaf{}; // none for our own
+	std::optional<Address> address{};
+
+	auto operator<=>(const Peer &) const = default;
+};
+
 // The part of a plane that is in service.
 struct Scope {
-	std::vector<unsigned> spines;
-	std::vector<unsigned> far_leaves;
-	std::set<std::pair<unsigned, unsigned>> drained_links; // far leaf, spine
-	// False if a drain cuts some peer off, so that this plane alone will not do.
-	bool reaches_all = true;
+	std::vector<unsigned> spines{};
+	std::vector<unsigned> far_leaves{};
+	std::set<std::pair<unsigned, unsigned>> drained_links{}; // far leaf, spine
+	std::set<Peer> cut_off{}; // by the drain of a far leaf, or of a host's link
 
 	bool operator==(const Scope &) const = default;
 };

@@ -44,9 +44,7 @@ const PlaneCounters &Prober::counters(unsigned index) const
 
 void Prober::hurry(const Site &site)
 {
-	const auto &scope = plane(site.plane).scope();
-
-	if (scope && (!site.spine || std::ranges::binary_search(scope->spines, *site.spine)))
+	if (plane(site.plane).is_in_scope(site.spine))
 		hurried_.insert(site);
 }
 
@@ -112,7 +110,7 @@ void Prober::add_exams(Pending &pending, Time now)
 	while (!hurried_.empty() && probes.size() - before < max_hurried_probes) {
 		const Site site = hurried_.extract(hurried_.begin()).value();
 
-		if (!plane(site.plane).scope())
+		if (!plane(site.plane).is_in_scope(site.spine))
 			continue;
 		probes.push_back({site.plane, loop_to(site)});
 		pending.parts.emplace_back();

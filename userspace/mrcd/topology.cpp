@@ -212,7 +212,8 @@ netlink::Denial denial_for(const Element &element, const std::optional<Topology>
 
 	if (element.host)
 		denial.peer = Prefix{*element.host};
-	if (!topology || !topology->spine_profile || (!element.leaf && !element.spine))
+	if (element.host || !topology || !topology->spine_profile ||
+	    (!element.leaf && !element.spine))
 		return denial;
 
 	// A port's uSID means one thing at a leaf and another at a spine, so its place is matched.

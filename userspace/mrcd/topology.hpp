@@ -12,7 +12,7 @@
 
 namespace mrc::daemon {
 
-// A plane; or on it a leaf, a spine, the link between the two, or the link to another host.
+// A plane; or on it a leaf, a spine, the link between the two, or a leaf's link to a host.
 struct Element {
 	unsigned plane = 0;
 	std::optional<unsigned> leaf{};

@@ -250,13 +250,41 @@ TEST_CASE("the last working plane is never denied")
 
 TEST_CASE("a plane is not denied if drains leave some peer no other")
 {
-	Simulation fabric{{.planes = 2,
-			   .drains = GENERATE("'plane 0'", "'switch p0leaf2'",
-					      "'link p0leaf2 p0spine0', 'switch p0spine1'")}};
+	Simulation fabric{
+		{.planes = 2,
+		 .drains = GENERATE("'plane 0'", "'switch p0leaf2'", "'link fd00:0:2::1 p0leaf2'",
+				    "'link fd00:0:0:1::1 p0leaf0'",
+				    "'link fd00:0:2::1 p0leaf2', 'link fd00:0:2:1::1 p1leaf2'",
+				    "'link p0leaf2 p0spine0', 'switch p0spine1'")}};
 
 	fabric.set_link("h0", "p1leaf0", 0.05);
 	CHECK(accuses(fabric, {host_link}));
 	CHECK(fabric.health().denials().empty());
+}
+
+TEST_CASE("drains on every plane do not keep a fault in use")
+{
+	const std::string drains =
+		GENERATE("'link fd00:0:1::1 p0leaf1', 'link fd00:0:2::1 p1leaf2'",
+			 "'link fd00:0:2::1 p0leaf2', 'link fd00:0:2::1 p1leaf2'",
+			 "'switch p0leaf1', 'switch p1leaf2'");
+	Simulation fabric{{.planes = 2, .drains = drains}};
+
+	fabric.set_link("p1leaf0", "p1spine1", 0.05);
+	CHECK(fabric.run_until(2s, [&] { return fabric.health().denials().size() == 1; }));
+}
+
+TEST_CASE("a probe out of turn is dropped if its spine is drained meanwhile")
+{
+	Prober prober;
+
+	prober.plane(0).set_scope(Scope{.spines = {0, 1}});
+	prober.hurry({0, 1});
+	prober.plane(0).set_scope(Scope{.spines = {0}});
+
+	const Batch batch = prober.next_batch(1s).value_or(Batch{});
+	REQUIRE(batch.probes.size() == 1);
+	CHECK(batch.probes[0].loop.spine == 0);
 }
 
 TEST_CASE("what is drained carries no probes, detours included")
