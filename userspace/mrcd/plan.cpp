@@ -176,19 +176,26 @@ void plan_planes(Plan &plan, const DeviceConfig &config, const Observed &observe
 void plan_addresses(Plan &plan, const std::vector<Prefix> &wanted,
 		    const std::vector<Prefix> &present)
 {
+	Plan beforehand;
 	Plan afterwards;
+	bool ipv4_removed = false;
 
+	// IPv4 takes a subnet's later addresses away with its first. So those that go do so before
+	// any is added, the latest first, and those that stay are added again.
 	for (const Prefix &address : present) {
-		const bool changes_length =
-			std::ranges::count(wanted, address.address, &Prefix::address) > 0;
-
-		// IPv4 takes a subnet's later addresses away with its first, so these go first too.
-		if (!std::ranges::count(wanted, address))
-			(changes_length || address.address.is_ipv4() ? plan : afterwards)
-				.push_back({address, true});
+		if (std::ranges::count(wanted, address))
+			continue;
+		ipv4_removed |= address.address.is_ipv4();
+		if (address.address.is_ipv4() ||
+		    std::ranges::count(wanted, address.address, &Prefix::address))
+			beforehand.push_back({address, true});
+		else
+			afterwards.push_back({address, true});
 	}
+	plan.insert(plan.end(), beforehand.rbegin(), beforehand.rend());
 	for (const Prefix &address : wanted)
-		if (!std::ranges::count(present, address))
+		if (!std::ranges::count(present, address) ||
+		    (ipv4_removed && address.address.is_ipv4()))
 			plan.push_back({address});
 	append(plan, afterwards);
 }

@@ -104,6 +104,19 @@ TEST_CASE("what cannot be changed in place goes out first")
 	      Steps{"-plane", "-plane", "+plane", "+plane"});
 }
 
+TEST_CASE("the first IPv4 address of a subnet goes last, and takes none with it for good")
+{
+	const auto with = [](const std::string &ipv4) {
+		return edited(sample(), "\"fd00::1/32\"", "['fd00::1/32', " + ipv4 + "]");
+	};
+	const Observed observed = running(with("'10.0.0.1/24', '10.0.0.2/24', '10.0.0.3/24'"));
+	const Plan plan = plan_device(device_in(with("'10.0.0.3/24'")), observed, both);
+
+	CHECK(steps_of(plan) == Steps{"-address", "-address", "+address"});
+	CHECK(objects_in<Prefix>(plan) ==
+	      std::vector{observed.addresses[2], observed.addresses[1], observed.addresses[3]});
+}
+
 TEST_CASE("a plane waits for its interface, and then keeps its number")
 {
 	Observed observed = running(sample());
