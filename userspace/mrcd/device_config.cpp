@@ -49,6 +49,14 @@ std::string read_interface(const Value &value, Names &taken)
 	return name;
 }
 
+bool can_be_reached(const Address &address)
+{
+	constexpr std::array others{"::/127", "fe80::/10", "ff00::/8", "0.0.0.0", "224.0.0.0/4"};
+
+	return std::ranges::none_of(
+		others, [&](const char *other) { return Prefix::parse(other).contains(address); });
+}
+
 std::vector<Prefix> read_addresses(const Value &table)
 {
 	constexpr std::string_view example = "fd00::1/32";
@@ -59,9 +67,7 @@ std::vector<Prefix> read_addresses(const Value &table)
 		const Prefix address =
 			item.blame([&] { return Prefix::parse_interface(item.string(example)); });
 
-		if (address.address.is_unspecified() ||
-		    Prefix::parse("fe80::/10").contains(address.address) ||
-		    Prefix::parse("ff00::/8").contains(address.address))
+		if (!can_be_reached(address.address))
 			item.fail(fmt::format("peers cannot reach this; use one such as \"{}\"",
 					      example));
 		if (std::ranges::count(addresses, address.address, &Prefix::address))
@@ -143,17 +149,17 @@ void add_profile(const Value &table, Profile profile, std::vector<Profile> &prof
 	profiles.push_back(std::move(profile));
 }
 
-// Profile 0 exists even if the file does not define it.
+// With no id it is profile 0, which exists even if the file does not define it.
 template <typename Profile>
-const Profile &find_profile(const Value &id, const std::vector<Profile> &profiles)
+const Profile &find_profile(const std::optional<Value> &id, const std::vector<Profile> &profiles)
 {
 	static const Profile builtin;
-	const auto number = id.number<std::uint32_t>();
+	const auto number = id ? id->number<std::uint32_t>() : 0;
 	const auto found = std::ranges::find(profiles, number, &Profile::id);
 
-	if (found == profiles.end() && number != 0)
-		id.fail(fmt::format("this device has no such profile; add one with id = {}",
-				    number));
+	if (id && number != 0 && found == profiles.end())
+		id->fail(fmt::format("this device has no such profile; add one with id = {}",
+				     number));
 	return found == profiles.end() ? builtin : *found;
 }
 
@@ -173,16 +179,16 @@ void read_routes(const Value &table, DeviceConfig &device)
 			prefix.fail("this prefix has two routes; remove one");
 		if (const auto leaf = item.find("leaf"))
 			route.leaf = leaf->number<std::uint32_t>();
-		if (const auto id = item.find("cc_profile"))
-			route.cc_profile = find_profile(*id, device.cc_profiles).id;
-		if (const auto id = item.find("ev_profile")) {
-			const EvProfile &profile = find_profile(*id, device.ev_profiles);
+		route.cc_profile = find_profile(item.find("cc_profile"), device.cc_profiles).id;
 
-			if (profile.type != netlink::EvType::ecmp && route.prefix.address.is_ipv4())
-				id->fail("this profile needs IPv6; use an ECMP one for IPv4 peers");
-			expect_room(item, profile, FieldSource::leaf, route.leaf);
-			route.ev_profile = profile.id;
-		}
+		const EvProfile &profile =
+			find_profile(item.find("ev_profile"), device.ev_profiles);
+		if (profile.type != netlink::EvType::ecmp && route.prefix.address.is_ipv4())
+			item.fail(fmt::format(
+				"EV profile {} needs IPv6; use an ECMP one for IPv4 peers",
+				profile.id));
+		expect_room(item, profile, FieldSource::leaf, route.leaf);
+		route.ev_profile = profile.id;
 	}
 }
 

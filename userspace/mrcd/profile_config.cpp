@@ -33,8 +33,9 @@ Address read_sid(const Value &value)
 {
 	const Address sid = value.address();
 
-	if (sid.is_ipv4() || sid.is_unspecified())
-		value.fail(R"(this is no SID; write an IPv6 address, as in "5f00:0:2000::")");
+	if (sid.is_ipv4() || sid.is_unspecified() || Prefix::parse("ff00::/8").contains(sid))
+		value.fail(
+			R"(this is no SID; write a unicast IPv6 address, as in "5f00:0:2000::")");
 	return sid;
 }
 
@@ -134,10 +135,8 @@ void read_srv6(const Value &table, EvProfile &profile)
 		if (*profile.block_len % usid_bits)
 			block->fail("a uSID would be split; use a multiple of 16");
 	}
-	if (!profile.entries.empty()) {
-		refuse(table, {"sid", "segment"}, "each entry has its own");
+	if (!profile.entries.empty())
 		return;
-	}
 	profile.sid = read_sid(table.get("sid", R"("5f00:0:2000:6000::")"));
 	if (const auto segment = table.find("segment"))
 		profile.segment = read_sid(*segment);
@@ -180,12 +179,16 @@ EvProfile read_ev_profile(const Value &table, unsigned planes)
 	for (const Value &item : table.list("entries", MRC_EVS_MAX + MRC_SPARES_MAX))
 		profile.entries.push_back(read_entry(item, profile.type, planes));
 
+	if (!profile.entries.empty())
+		refuse(table, {"entropy", "sid", "segment"}, "each entry has its own");
 	if (profile.type == EvType::srv6)
 		read_srv6(table, profile);
 	else
 		refuse(table, {"encap", "sid", "segment", "block_len"}, "the type is not srv6");
 	if (profile.type == EvType::ecmp)
-		refuse(table, {"fields", "entropy"}, "ECMP has no template");
+		refuse(table, {"fields"}, "ECMP has no template");
+	if (profile.type != EvType::structured)
+		refuse(table, {"entropy"}, "the type is not structured");
 	read_fields(table, profile, planes);
 	return profile;
 }

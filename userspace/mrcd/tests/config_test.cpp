@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 
+#include "common/file.hpp"
 #include "mrcd/tests/sample.hpp"
 
 #include <catch2/catch.hpp>
+#include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <random>
@@ -37,6 +40,15 @@ std::string place_of(const std::string &text, std::string_view part)
 	const std::string before = text.substr(0, text.find(part));
 
 	return "f.toml:" + std::to_string(std::ranges::count(before, '\n') + 1) + ": ";
+}
+
+std::string numbered(int count, std::string_view pattern)
+{
+	std::string text;
+
+	for (int number = 0; number < count; number++)
+		text += fmt::format(fmt::runtime(pattern), number);
+	return text;
 }
 
 } // namespace
@@ -121,11 +133,15 @@ TEST_CASE("a mistake gets its file, line, key and remedy")
 		{"\"mrc0\"", "\u201cmrc0\u201d", "name", "straight quotes"},
 		{"\"mrc0\"", "\"mrc\\n0\"", "device.name", "1 to 15"},
 		{"fd00::1/32", "fe80::1/64", "device.address", "use one such as"},
+		{"fd00::1/32", "0.0.0.0/8", "device.address", "use one such as"},
+		{"fd00::1/32", "224.0.0.1/24", "device.address", "use one such as"},
 		{"\"plane1\"", "\"plane0\"", "device.planes.interface", "its own"},
 		{"\"fd00:0:2::/48\"", "\"fd00:0:1::/48\"", "device.routes.prefix", "remove one"},
 		{"ev_profile = 1", "ev_profile = 9", "device.routes.ev_profile", "id = 9"},
 		{"leaf = 2", "leaf = 1024", "device.routes", "overflows the 10-bit field"},
 		{"\"seg6\"", "\"seg6_reduced\"", "device.ev_profile.encap", "\"seg6-reduced\"?"},
+		{"encap = \"seg6\"", "entropy = 1", "device.ev_profile.entropy", "remove"},
+		{"5f00:0:2000:6000::", "ff00::1", "device.ev_profile.sid", "unicast"},
 		{"offset = 51", "offset = 36", "device.ev_profile.fields", "move one"},
 		{"offset = 51", "offset = 126", "device.ev_profile.fields.offset", "0 to 125"},
 		{"count = 2", "count = 1025", "device.ev_profile.fields", "widen"},
@@ -145,6 +161,79 @@ TEST_CASE("a mistake gets its file, line, key and remedy")
 	CHECK_THAT(error_of(edited(sample(), mistake.from, mistake.to)),
 		   StartsWith(place_of(sample(), mistake.from) + mistake.key) &&
 			   Contains(mistake.remedy));
+}
+
+TEST_CASE("a route that names no profile has to suit profile 0")
+{
+	const auto error_with = [](const std::string &route) {
+		return error_of(minimal + "routes = " + route + R"(
+[[device.ev_profile]]
+id = 0
+type = "structured"
+fields = { source = "leaf", offset = 0, width = 2 })");
+	};
+
+	CHECK(error_with("{ prefix = 'fd00::/48', leaf = 3 }") == "accepted");
+	CHECK_THAT(error_with("{ prefix = 'fd00::/48', leaf = 4 }"),
+		   StartsWith("f.toml:6: device.routes: leaf 4 overflows"));
+	CHECK_THAT(error_with("{ prefix = '10.0.0.0/24' }"),
+		   StartsWith("f.toml:6: device.routes: EV profile 0 needs IPv6"));
+}
+
+TEST_CASE("a profile has a template or entries, but not both")
+{
+	CHECK_THAT(error_of(minimal + "ev_profile = { id = 1, type = 'structured', entropy = 1, "
+				      "entries = { plane = 0, entropy = 2 } }"),
+		   StartsWith("f.toml:6: device.ev_profile.entropy: each entry has its own"));
+}
+
+TEST_CASE("a file has at most 64 devices")
+{
+	const auto file = [](int count) {
+		return "version = 1\n" + numbered(count, R"([[device]]
+name = "mrc{0}"
+address = "fd00::1:{0}"
+planes.interface = "eth{0}"
+)");
+	};
+
+	CHECK(parse_config(file(64), "f.toml").devices.size() == 64);
+	CHECK(error_of(file(65)) == "f.toml:258: device: too many; keep at most 64");
+}
+
+TEST_CASE("a device has at most 16 addresses")
+{
+	const auto file = [](int count) {
+		return edited(minimal, "\"10.0.0.1/24\"",
+			      "[" + numbered(count, "'fd00::1:{}',") + "]");
+	};
+
+	CHECK(device_in(file(16)).addresses.size() == 16);
+	CHECK(error_of(file(17)) == "f.toml:4: device.address: too many; keep at most 16");
+}
+
+TEST_CASE("a device has at most 1024 drains")
+{
+	const auto file = [](int count) {
+		return with_drains(sample(), numbered(count, "'link fd00:0:1:{}::1 p0leaf1',"));
+	};
+
+	CHECK(device_in(file(1024)).drains.size() == 1024);
+	CHECK(error_of(file(1025)) ==
+	      place_of(sample(), "# drain = ") + "device.drain: too many; keep at most 1024");
+}
+
+TEST_CASE("a file has at most 32 MiB")
+{
+	const Fd file{memfd_create("mrcd.toml", MFD_CLOEXEC)};
+	const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+	std::string text = minimal;
+
+	text.resize(32 << 20, '#');
+	write_file(path, text);
+	CHECK(load_config(path).devices.size() == 1);
+	write_file(path, text + '#');
+	CHECK_THROWS_WITH(load_config(path), StartsWith(path + ": larger than 32MiB"));
 }
 
 TEST_CASE("a file that is empty, cut short or not text is refused")
