@@ -341,6 +341,45 @@ TEST_CASE_METHOD(Host, "an automatic profile is ECMP and an operator's is left a
 	CHECK(move(MRC_CTL_PROFILE_OFFLINE, 1ULL << 32) == EINVAL);
 }
 
+TEST_CASE_METHOD(Host, "an id that an operator takes meanwhile is left alone")
+{
+	const netlink::EvProfile theirs{.ifindex = ifindex, .id = profile_id, .owner = "admin"};
+
+	REQUIRE(draft(MRC_CTL_EV_MODE_AUTO, 16) == 0);
+	kernel.set(theirs);
+	CHECK(move(MRC_CTL_PROFILE_ONLINE) == EBUSY);
+	kernel.remove(theirs);
+	REQUIRE(move(MRC_CTL_PROFILE_ONLINE) == 0);
+	kernel.set(theirs);
+	CHECK(move(MRC_CTL_PROFILE_OFFLINE) == EBUSY);
+	kernel.remove(theirs);
+	CHECK(draft(MRC_CTL_EV_MODE_AUTO, 16) == 0);
+
+	const netlink::CcProfile their_cc{.ifindex = ifindex, .id = profile_id, .owner = "admin"};
+	const mrc_ctl_cc_nscc_cfg config{};
+	mrc_ctl_cc_profile_attr attr{MRC_CTL_PROFILE_OFFLINE, {}, "uet-1.0-nscc", &config, {}};
+	const int mask =
+		MRC_CTL_CC_PROFILE_STATE | MRC_CTL_CC_PROFILE_ALGORITHM | MRC_CTL_CC_PROFILE_CONFIG;
+
+	REQUIRE(mrc_ctl_modify_cc_profile(ctx.get(), profile_id, &attr, mask) == 0);
+	kernel.set(their_cc);
+	attr.profile_state = MRC_CTL_PROFILE_ONLINE;
+	CHECK(error_of(mrc_ctl_modify_cc_profile(ctx.get(), profile_id, &attr, mask)) == EBUSY);
+	kernel.remove(their_cc);
+}
+
+TEST_CASE_METHOD(Host, "a profile that the kernel refuses leaves no denial")
+{
+	const mrc_ctl_ev multicast{{0xff}, 1};
+
+	make_format(MRC_CTL_EV_FMT_MODE_SRV6, {{32}});
+	REQUIRE(draft(MRC_CTL_EV_MODE_EXP, 1) == 0);
+	REQUIRE(replace(MRC_CTL_EV_UNPOPULATED, multicast) == 0);
+	REQUIRE(set_state(multicast, MRC_CTL_EV_DENIED) == 0);
+	CHECK(move(MRC_CTL_PROFILE_ONLINE) == EINVAL);
+	CHECK(kernel.denials().empty());
+}
+
 TEST_CASE_METHOD(Host, "a congestion profile reaches the kernel")
 {
 	mrc_ctl_cc_nscc_cfg config{};

@@ -68,18 +68,25 @@ Config from_kernel(const netlink::CcProfile &profile)
 		.target_delay = profile.target_delay_ns.value_or(0)};
 }
 
+CcDraft installed(Controller &controller, std::uint32_t id)
+{
+	const auto profile =
+		if_present([&] { return controller.kernel.cc_profile(controller.ifindex(), id); });
+
+	if (!profile)
+		return {};
+	return {MRC_CTL_PROFILE_ONLINE, from_kernel(*profile),
+		profile->owner != ctl_owner && (id || !profile->owner.empty())};
+}
+
 // The kernel has the last word on what is online.
 CcDraft &find(Controller &controller, std::uint32_t id)
 {
 	auto &draft = controller.cc_profiles[id];
 
-	if (draft.state == MRC_CTL_PROFILE_OFFLINE)
-		return draft;
-	if (const auto profile = if_present(
-		    [&] { return controller.kernel.cc_profile(controller.ifindex(), id); }))
-		return draft = {MRC_CTL_PROFILE_ONLINE, from_kernel(*profile),
-				profile->owner != ctl_owner && (id || !profile->owner.empty())};
-	return draft = {};
+	if (draft.state != MRC_CTL_PROFILE_OFFLINE)
+		draft = installed(controller, id);
+	return draft;
 }
 
 void modify(Controller &controller, std::uint32_t id, const Attr &attr, int mask)
@@ -104,6 +111,8 @@ void modify(Controller &controller, std::uint32_t id, const Attr &attr, int mask
 	const auto profile = to_kernel(controller.ifindex(), id, draft.config.value_or(Config{}));
 	if (draft.state == MRC_CTL_PROFILE_ONLINE) {
 		require(draft.config.has_value());
+		// Someone else may have taken the id since the draft was begun.
+		require(!installed(controller, id).foreign, EBUSY);
 		controller.kernel.set(profile);
 	} else if (stored.state == MRC_CTL_PROFILE_ONLINE) {
 		controller.kernel.remove(profile);

@@ -149,17 +149,28 @@ void Installation::write(const EvDraft &draft)
 		profile.min_active = draft.min_active;
 
 	const auto before = denials();
-	for (const auto &entry : denied)
-		if (std::ranges::none_of(before,
-					 [&](const auto &denial) { return denies(denial, entry); }))
-			kernel_.set(Denial{.ifindex = ifindex_,
-					   .owner = ctl_owner,
-					   .plane = entry.plane,
-					   .sid = entry.sid,
-					   .entropy = entry.entropy,
-					   .ev_profile = id_});
-	if (!draft.foreign)
-		kernel_.set(profile);
+	const auto is_new = [&](const EvEntry &entry) {
+		return std::ranges::none_of(
+			before, [&](const auto &denial) { return denies(denial, entry); });
+	};
+
+	try {
+		for (const auto &entry : denied)
+			if (is_new(entry))
+				kernel_.set(Denial{.ifindex = ifindex_,
+						   .owner = ctl_owner,
+						   .plane = entry.plane,
+						   .sid = entry.sid,
+						   .entropy = entry.entropy,
+						   .ev_profile = id_});
+		if (!draft.foreign)
+			kernel_.set(profile);
+	} catch (const netlink::Error &) {
+		for (const auto &denial : denials())
+			if (!std::ranges::count(before, denial))
+				kernel_.remove(denial);
+		throw;
+	}
 	for (const auto &denial : before)
 		if (std::ranges::none_of(denied,
 					 [&](const auto &entry) { return denies(denial, entry); }))
@@ -182,12 +193,29 @@ void Installation::remove()
 		kernel_.remove(denial);
 }
 
+// The kernel has the last word on what is online, and on whose it is.
 EvDraft find(Controller &controller, std::uint32_t id)
 {
-	if (const auto found = controller.ev_profiles.find(id);
-	    found != controller.ev_profiles.end())
+	const auto found = controller.ev_profiles.find(id);
+	if (found != controller.ev_profiles.end() && found->second.state == MRC_CTL_PROFILE_OFFLINE)
 		return found->second;
-	return Installation{controller, id}.read().value_or(EvDraft{});
+
+	auto installed = Installation{controller, id}.read().value_or(EvDraft{});
+	if (found == controller.ev_profiles.end())
+		return installed;
+
+	auto &kept = found->second;
+	if (installed.state == MRC_CTL_PROFILE_INIT && kept.foreign) {
+		controller.ev_profiles.erase(found);
+		return installed;
+	}
+	if (installed.state == MRC_CTL_PROFILE_INIT) {
+		kept.state = MRC_CTL_PROFILE_OFFLINE;
+	} else if (installed.foreign || kept.foreign) {
+		installed.event_mask = kept.event_mask;
+		kept = std::move(installed);
+	}
+	return kept;
 }
 
 void set_shape(EvDraft &draft, const Attr &attr, int mask)
@@ -347,6 +375,9 @@ void modify(Controller &controller, std::uint32_t id, Attr &attr, int mask)
 		return;
 	}
 	require(was != MRC_CTL_PROFILE_INIT || mask & MRC_CTL_EV_PROFILE_MODE);
+	// Someone else may have taken the id since the draft was begun.
+	if (draft.state == MRC_CTL_PROFILE_ONLINE && was != MRC_CTL_PROFILE_ONLINE)
+		require(!installation.read().value_or(EvDraft{}).foreign, EBUSY);
 
 	edit(controller, draft, was, attr, mask);
 	if (operation == Operation::query)
