@@ -6,6 +6,9 @@
 #include <fcntl.h>
 #include <net/if.h>
 #include <poll.h>
+#include <sys/wait.h>
+
+#include <csignal>
 
 using namespace mrc;
 using namespace mrc::test;
@@ -235,4 +238,37 @@ TEST_CASE("verbs: a thread that waits for an event can be cancelled")
 
 	CHECK(cancellable([&] { ibv_get_cq_event(end.channel.get(), &cq, &context); }));
 	CHECK(cancellable([&] { ibv_get_async_event(end.context.get(), &event); }));
+}
+
+TEST_CASE("verbs: only a signal without SA_RESTART ends the wait for an event")
+{
+	const VerbsEnd end{"h0"};
+	const bool restarts = GENERATE(false, true);
+	ibv_recv_wr receive{};
+	ibv_recv_wr *bad = nullptr;
+	REQUIRE(end.move_to(IBV_QPS_INIT) == 0);
+	REQUIRE(ibv_post_recv(end.qp.get(), &receive, &bad) == 0);
+	REQUIRE(ibv_req_notify_cq(end.cq.get(), 0) == 0);
+
+	// Catch has handlers of its own, which the child does without.
+	const pid_t child = check(fork(), "fork");
+	if (child == 0) {
+		struct sigaction action {};
+		ibv_cq *cq = nullptr;
+		void *context = nullptr;
+
+		for (int number = 1; number < NSIG; ++number)
+			std::signal(number, SIG_DFL);
+		action.sa_handler = [](int) {};
+		action.sa_flags = restarts ? SA_RESTART : 0;
+		sigaction(SIGALRM, &action, nullptr);
+		ualarm(10'000, 10'000);
+		_exit(error_in(ibv_get_cq_event(end.channel.get(), &cq, &context)));
+	}
+
+	int status = 0;
+	sleep(1);
+	CHECK(end.move_to(IBV_QPS_ERR) == 0);
+	REQUIRE(waitpid(child, &status, 0) == child);
+	CHECK(status == W_EXITCODE(restarts ? 0 : EINTR, 0));
 }

@@ -11,11 +11,26 @@
 #include <pthread.h>
 #include <sys/epoll.h>
 
+#include <csignal>
 #include <cstdint>
 #include <map>
 #include <mutex>
 
 namespace mrc::verbs {
+
+// libibverbs waits in read(), which goes on after a stop or a handler with SA_RESTART, whereas
+// epoll_wait() fails. Which signal came is not known, so this asks whether any would end a read().
+inline bool signals_interrupt()
+{
+	for (int signal = 1; signal < NSIG; ++signal) {
+		struct sigaction action {};
+
+		if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
+		    action.sa_handler != SIG_IGN && !(action.sa_flags & SA_RESTART))
+			return true;
+	}
+	return false;
+}
 
 template <typename Object>
 class Events {
@@ -51,8 +66,12 @@ public:
 		const bool blocking = !(check(fcntl(fd(), F_GETFL), "read flags") & O_NONBLOCK);
 		for (;;) {
 			epoll_event event{};
-			require(check(epoll_wait(fd(), &event, 1, blocking ? -1 : 0), "wait") == 1,
-				EAGAIN);
+			const int ready = epoll_wait(fd(), &event, 1, blocking ? -1 : 0);
+			const int error = ready < 0 ? errno : EAGAIN;
+
+			if (error == EINTR && !signals_interrupt())
+				continue;
+			require(ready == 1, error);
 
 			const std::lock_guard lock{mutex_};
 			const auto found = sources_.find(std::uint64_t{event.data.u64});

@@ -10,6 +10,8 @@ namespace mrc::verbs {
 namespace {
 
 constexpr std::uint32_t psn_mask = 0xffffff;
+// The attributes that the change to RTR needs, and that are fixed from then on.
+constexpr int path = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
 
 // Copies the attributes that `mask` selects, if they are ones that a queue pair remembers.
 void merge(ibv_qp_attr &to, const ibv_qp_attr &from, int mask)
@@ -174,7 +176,6 @@ void Qp::start(const ibv_qp_attr &attr, const Tuning &tuning)
 
 void Qp::modify(const ibv_qp_attr &attr, int mask, const Tuning &tuning)
 {
-	constexpr int path = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
 	constexpr int unsupported = IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE | IBV_QP_CAP |
 				    IBV_QP_QKEY | IBV_QP_RATE_LIMIT;
 
@@ -219,13 +220,11 @@ void Qp::modify(const ibv_qp_attr &attr, int mask, const Tuning &tuning)
 
 void Qp::modify(const ibv_qp_attr &attr, int mask)
 {
-	constexpr int for_rtr = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
-
 	ibv_qp_attr merged{};
 	ibv_qp_init_attr init{};
 	query(merged, init);
 	if (mask & IBV_QP_STATE && attr.qp_state != merged.qp_state) {
-		require(attr.qp_state != IBV_QPS_RTR || (mask & for_rtr) == for_rtr);
+		require(attr.qp_state != IBV_QPS_RTR || (mask & path) == path);
 		require(attr.qp_state != IBV_QPS_RTS || mask & IBV_QP_SQ_PSN);
 	}
 
