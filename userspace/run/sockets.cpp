@@ -50,5 +50,6 @@ extern "C" [[gnu::visibility("default")]] int socket(int domain, int type, int p
 
 	if (started_strict || std::getenv(mrc::run::strict_variable) != nullptr)
 		return fd < 0 ? fd : make_strict(fd);
-	return fd < 0 && errno == EAFNOSUPPORT ? next_socket(domain, type, protocol) : fd;
+	// The module may be missing, or a sandbox may forbid the family.
+	return fd < 0 ? next_socket(domain, type, protocol) : fd;
 }
