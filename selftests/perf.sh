@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: stock
+# long-guests: debug stock
 #
 # mrc-perf, on whose verdicts the other tests rely.
 #
@@ -108,6 +108,9 @@ failures_are_named() {
 	expect_error "refused" on h0 mrc-perf bw "$h1" --wait 0
 	expect_error "open $TMP/none: No such file" on h0 mrc-perf copy "$TMP/none" "$h1"
 	expect_error "--time: .*5" mrc-perf bw "$h1" --time 5
+	expect_error "--start-at: .*epoch" mrc-perf bw "$h1" --start-at 5m
+	expect_error "set --timeout" on h0 mrc-perf bw "$h1" -t mptcp --timeout 1s
+	expect_error "open $TMP/a[?]b: No" mrc-perf copy "$TMP/a"$'\n'b "$h1"
 	expect_error "--rank" mrc-perf allreduce --rank 2 "$h1" "$h1"
 	spawn_on h1 mrc-perf server
 	expect_error "no --output" on h0 mrc-perf copy "$0" "$h1"

@@ -46,9 +46,14 @@ void configure_mrc(const Socket &socket, const Settings &settings)
 void configure_tcp(const Socket &socket, const Settings &settings)
 {
 	socket.set_option(TCP_NODELAY, 1, IPPROTO_TCP);
-	if (settings.timeout)
-		socket.set_option<std::uint32_t>(TCP_USER_TIMEOUT, settings.timeout->count(),
-						 IPPROTO_TCP);
+	if (!settings.timeout)
+		return;
+
+	// MPTCP lacks this option.
+	const std::uint32_t timeout_ms = settings.timeout->count();
+	check(setsockopt(socket.fd(), IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout_ms,
+			 sizeof(timeout_ms)),
+	      "set --timeout on this transport");
 }
 
 Socket open_socket(const Settings &settings)

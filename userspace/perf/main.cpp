@@ -77,7 +77,11 @@ Kind<Time> duration(Time least = {})
 
 Kind<Time> instant()
 {
-	return {"SECONDS", [](const auto &text) { return parse_time(text + "s"); }};
+	return {"SECONDS", [](const std::string &text) {
+			if (text.find_first_not_of("0123456789.") != std::string::npos)
+				throw std::invalid_argument{"expected seconds since the epoch"};
+			return parse_time(text + "s");
+		}};
 }
 
 Kind<Address> address()

@@ -9,6 +9,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <cctype>
+
 namespace mrc::perf {
 
 namespace {
@@ -165,7 +168,12 @@ void Report::print(const Served &served) const
 
 void Report::print_error(std::string_view text) const
 {
-	fmt::print(stderr, "mrc-perf {}: {}\n", test, text);
+	const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
+	std::string plain{text};
+
+	// The text may be the peer's, which must not command the terminal or add a line to a log.
+	std::ranges::replace_if(plain, is_control, '?');
+	fmt::print(stderr, "mrc-perf {}: {}\n", test, plain);
 	if (json)
 		emit({{"error", text}});
 }
