@@ -116,8 +116,8 @@ void send(int fd, const sockaddr_mrc &address)
 	sqe->flags = MRC_SEND_SIGNALED;
 	sqe->remote_key = ntohl(key);
 	sqe->num_sge = 1;
-	*reinterpret_cast<mrc_sge *>(sqe +
-				     1) = {.addr = 0, .len = length, .key = queues.region.key};
+	auto *sge = reinterpret_cast<mrc_sge *>(sqe + 1);
+	*sge = {.addr = 0, .len = length, .key = queues.region.key};
 	__atomic_store_n(&queues.rings->send.tail, 1, __ATOMIC_RELEASE);
 	check(ioctl(fd, MRC_IOC_DOORBELL), "ring the doorbell");
 	std::fprintf(stderr, "wrote %u bytes\n", queues.wait().len);
