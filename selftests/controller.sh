@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: stock 6.1
+# long-guests: debug stock 6.1
 #
 # The OCP controller API, from h0 of a lab with two planes. The cases are in controller.cpp.
 

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: stock 6.1 latest
+# long-guests: debug stock 6.1 latest
 """Outer headers, what a plane takes in and what it leaves alone, and the controller's probes."""
 
 import errno

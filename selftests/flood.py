@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
+# long-guests: debug
 """Floods of connection requests, on a plane where every forged source would be a neighbour.
 
     h1, which forges --- h0, which listens

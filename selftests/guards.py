@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
+# long-guests: debug
 """What a well-formed packet can do to a connection that is not its own, and a peer to its own."""
 
 import errno

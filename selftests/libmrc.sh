@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: stock
+# long-guests: debug stock
 #
 # The OCP application API, and the verbs device under it.
 

@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
+# long-guests: debug
 """Every plane is out at once, with data in flight."""
 
 import errno
