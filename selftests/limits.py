@@ -34,7 +34,8 @@ LONG = os.environ.get("MRC_LONG")
 
 
 def limit(name):
-    number, unit = re.search(rf"^{re.escape(name)}  +([\d,]+)( .iB|)", MANUAL, re.MULTILINE).groups()
+    row = re.search(rf"^{re.escape(name)}  +([\d,]+)( .iB|)", MANUAL, re.MULTILINE)
+    number, unit = row.groups()
     return int(number.replace(",", "")) * UNITS[unit]
 
 

@@ -97,7 +97,8 @@ def connection_cannot_be_awaited(near, far, client, server):
     if far is server:
         answering.accept()
     early = QueuePair(others_socket(near, socket.SOCK_RDM))
-    explicit_connection(early, near, far, (answering if far is server else asking).socket.info().qpn)
+    guessed = answering if far is server else asking
+    explicit_connection(early, near, far, guessed.socket.info().qpn)
     enable_planes(True)
     if far is client:
         answering.accept()
