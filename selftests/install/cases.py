@@ -14,7 +14,9 @@ import sys
 from mrctest import manual, tap
 from server import back_to_back
 
-FIND_OURS = r"find / -xdev \( -iname '*mrc*' -o -name '*_trim.*' \) ! -path '/root/*'"
+# The names in the compiler's cache are hashes, which can spell anything.
+FIND_OURS = (r"find / -xdev \( -path /root -o -path /var/cache/compiler \) -prune "
+             r"-o \( -iname '*mrc*' -o -name '*_trim.*' \)")
 INDEXED = "cat /lib/modules/*/modules.{dep,alias} | { grep -cw -e mrc -e sch_trim || true; }"
 
 
@@ -65,7 +67,7 @@ def copy_works():
 
 def packages_install():
     boot(h0)
-    assert h0.run(FIND_OURS) == ""
+    assert h0.run(f"{FIND_OURS} -print") == ""
     h0.run("apt-get update")
     for command in manual.commands("install", "Debian"):
         if command.text != "scripts/package":
@@ -148,7 +150,7 @@ def new_kernel_gets_module():
 
 def purge_leaves_nothing():
     follow([h0], "install", "Removing", "Removing the packages")
-    assert h0.run(FIND_OURS) == ""
+    assert h0.run(f"{FIND_OURS} -print") == ""
     assert h0.run(INDEXED) == "0"
     assert "mrc" not in h0.run("dkms status; ip link; dpkg-query -Wf '${Package} '")
     assert not loaded(h0)
@@ -157,7 +159,7 @@ def purge_leaves_nothing():
 
 def removal_leaves_no_file():
     follow([h1], "install", "Removing", "Removing a build")
-    assert h1.run(f"{FIND_OURS} ! -type d") == ""
+    assert h1.run(f"{FIND_OURS} ! -type d -print") == ""
     assert h1.run(INDEXED) == "0"
     h1.shut_down()
 
