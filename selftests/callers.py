@@ -14,6 +14,7 @@ from mrctest import genl
 from mrctest.faults import AVAILABLE, failing
 from mrctest.flows import FLOWS, KIB, run_until
 from mrctest.genl import Client
+from mrctest.libc import inside
 from mrctest.node import back_to_back
 from mrctest.requests import Requests
 from mrctest.tap import VIRTUAL_TIME, check, defer, note, run
@@ -27,6 +28,10 @@ class Callers(subprocess.Popen):
     """An ordinary user's threads, on both hosts."""
 
     def __init__(self, nodes, seed):
+        # A TCP socket left bound to no interface would keep its namespace for 100 seconds.
+        for node in nodes:
+            with inside(node.name), open("/proc/sys/net/ipv4/tcp_orphan_retries", "w") as retries:
+                retries.write("1")
         hosts = [str(word) for node in nodes for word in (node.name, node.address)]
         super().__init__(["selftest-callers", str(seed), str(CALLS), *hosts],
                          stdout=subprocess.PIPE, text=True)
