@@ -16,7 +16,7 @@ from mrctest.capture import ETH_P_ALL, decode_frame, packet_socket
 from mrctest.flows import KIB, MIB, StreamFlow
 from mrctest.lab import Lab, sh
 from mrctest.libc import inside
-from mrctest.memory import kernel_memory
+from mrctest.memory import assert_growth, kernel_memory
 from mrctest.peer import SO_RCVBUFFORCE
 from mrctest.sockets import Socket
 from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, note, run, wait_for
@@ -73,15 +73,14 @@ def forged_sources(lab, make):
     counted, memory, before = lab.h0.count(), kernel_memory(), sent_by(lab.h0)
     size = flooder.send(datagrams)
     wait_for(lambda: counted()["plane0-tx"] + counted()["plane1-tx"] >= COUNT, 0.2)
-    growth = kernel_memory() - memory
+    assert_growth(memory, MIB)
     neighbours = len(sh("ip -n h0 -6 neigh show nud all").splitlines())
 
     # Whatever solicitations the flood began have ended by then.
     time.sleep(4)
     frames, octets = (now - then for now, then in zip(sent_by(lab.h0), before))
-    note(f"{COUNT} frames of {size} bytes drew {frames} of {octets}; "
-         f"{neighbours} neighbours, {growth // KIB} KiB of memory")
-    assert frames <= COUNT + 400 and neighbours < 200 and growth < MIB
+    note(f"{COUNT} frames of {size} bytes drew {frames} of {octets}; {neighbours} neighbours")
+    assert frames <= COUNT + 400 and neighbours < 200
     assert counted()["qps-connected"] == counted()["drop-no-neighbour"] == 0, counted()
 
     flooder.send(datagrams[:COUNT // 2])
@@ -130,9 +129,8 @@ def requests_with_cookies(lab, kind, service):
         flooder.send(request(token) for token in range(first, first + 50))
         flooder.send([request(*each) for each in itertools.islice(challenges(), 50)])
     wait_for(lambda: counted()["listen-overflows"] == COUNT - BACKLOG - 1, 0.2)
-    growth = kernel_memory() - memory
-    note(f"{growth // KIB} KiB of memory")
-    assert growth < 3 * MIB and counted()["qps-connected"] <= BACKLOG + 1
+    assert_growth(memory, 3 * MIB)
+    assert counted()["qps-connected"] <= BACKLOG + 1
     real_client_is_served(lab)
 
 

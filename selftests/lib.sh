@@ -66,7 +66,7 @@ long_run() {
 }
 
 virtual_time() {
-	[[ ${MRC_GUEST:-} == timed ]]
+	[[ ${MRC_GUEST:-} == timed* ]]
 }
 
 # Assertions

@@ -74,7 +74,8 @@ the_largest_plan_loads() {
 	memory=$(($(kernel_memory) - memory))
 	virtual_time || note "one host of 131,072 loaded in $milliseconds ms"
 	note "one host of 131,072 took $memory KiB"
-	expect "KiB of kernel memory" "$memory" -lt 4096
+	# KASAN holds on to what is freed.
+	[[ ${MRC_GUEST:-} == *debug ]] || expect "KiB of kernel memory" "$memory" -lt 4096
 
 	expect_json "$(mrc_json large route show)" 'length == 512'
 	# From leaf 373 (0x175) to downlink 9 of leaf 300 (0x12c).

@@ -91,18 +91,18 @@ run_command() {
 	end_processes "${copiers[@]}"
 	end_processes "${copiers[@]}"
 	wait "${copiers[@]}"
-	[[ $MRC_GUEST != debug ]] || check_for_leaks
+	[[ $MRC_GUEST != *debug ]] || check_for_leaks
 	busybox sync
 	echo "$status" >"$run/status"
 }
 
 trap 'busybox reboot -f' EXIT
-[[ $MRC_GUEST != timed ]] || trap 'busybox poweroff -f' EXIT
+[[ $MRC_GUEST != timed* ]] || trap 'busybox poweroff -f' EXIT
 mount_kernel_filesystems
 shield_system
 busybox ip link set lo up
 load_modules
 # In virtual time the boot takes none, and ping mistakes second 0 for "not yet started".
-[[ $MRC_GUEST != timed ]] || busybox sleep 1
+[[ $MRC_GUEST != timed* ]] || busybox sleep 1
 : >"$run/booted"
 run_command

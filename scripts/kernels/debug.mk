@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #
-# Read ahead of each of the debug kernel's makefiles. Instrumented code is slow to compile and to
+# Read ahead of each makefile of a debug kernel. Instrumented code is slow to compile and to
 # emulate, so KASAN covers only the folders whose code handles our objects, and UBSAN none.
 # Our modules are built without this file, and get both.
 

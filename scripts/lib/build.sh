@@ -51,7 +51,7 @@ run_kbuild() {
 	*) command -v "$compiler" >/dev/null || compiler=gcc ;;
 	esac
 	# The kernel itself goes without this check, which its nftables would trip.
-	[[ $flavour != debug ]] || cflags+=" -DCONFIG_PROVE_RCU_LIST"
+	[[ $flavour != *debug ]] || cflags+=" -DCONFIG_PROVE_RCU_LIST"
 	if [[ $flavour == debug && -n ${MRC_COVERAGE:-} ]]; then
 		flags=(GCOV_PROFILE=y CC="$compiler")
 		cflags+=" -fprofile-update=atomic"

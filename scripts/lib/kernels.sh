@@ -7,8 +7,15 @@
 #   headers/              what modules are built against
 #   lib/modules/RELEASE/  its own modules, indexed for modprobe
 
+KERNELS=(debug stock 6.1 latest timed timed-debug)
 KERNEL_SOURCE_PACKAGE=linux-source-6.12
 KERNEL_SOURCE=$CACHE/source/$KERNEL_SOURCE_PACKAGE
+
+# check_guest NAME
+check_guest() {
+	[[ $1 != *\ * && " ${KERNELS[*]} " == *" $1 "* ]] ||
+		die "there is no kernel '$1'; choose one of: ${KERNELS[*]}"
+}
 
 unpack_debian_kernel() {
 	local meta=$1 folder=$2 image release headers package
@@ -60,14 +67,17 @@ need_kernel_source() {
 
 kernel_arch() {
 	case $1 in
-	timed) echo um ;;
+	timed*) echo um ;;
 	arm64) echo arm64 ;;
 	*) echo x86 ;;
 	esac
 }
 
 kernel_options() {
-	grep -h ^CONFIG_ "$ROOT/selftests/config" "$ROOT"/scripts/kernels/{guest,"$1"}.config |
+	local parts=(guest.config "${1%-debug}.config")
+
+	[[ $1 != *debug ]] || parts+=(checks.config)
+	(cd "$ROOT/scripts/kernels" && grep -h ^CONFIG_ "$ROOT/selftests/config" "${parts[@]}") |
 		LC_ALL=C sort -u
 }
 
@@ -75,7 +85,7 @@ build_kernel() {
 	local flavour=$1 folder=$2 image=vmlinux refused
 	local make=(make -s -C "$KERNEL_SOURCE" O="$folder/headers" ARCH="$(kernel_arch "$1")")
 
-	[[ $flavour != timed ]] || image=linux
+	[[ $flavour != timed* ]] || image=linux
 	need_packages source
 	need_kernel_source
 	say "building the $flavour kernel, once; this takes some minutes"
@@ -85,7 +95,7 @@ build_kernel() {
 	if refused=$(grep -vxFf headers/.config options); then
 		die "the $flavour kernel's configuration does not take: ${refused//$'\n'/ }"
 	fi
-	[[ $flavour != debug ]] || local -x MAKEFILES=$ROOT/scripts/kernels/debug.mk
+	[[ $flavour != *debug ]] || local -x MAKEFILES=$ROOT/scripts/kernels/debug.mk
 	quietly "${make[@]}" -j"$JOBS" "$image" modules
 	quietly "${make[@]}" INSTALL_MOD_PATH="$folder" modules_install
 	ln -s "headers/$image" image
@@ -104,11 +114,11 @@ kernel_folder() {
 		folder+=-$(kernel_options "$1" | digest)
 		cached "$folder" build_kernel "$1"
 		;;
-	debug)
-		folder+=-$({ kernel_options "$1" && grep -v '^#' "$ROOT/scripts/kernels/$1.mk"; } | digest)
+	debug | timed-debug)
+		folder+=-$({ kernel_options "$1" && grep -v '^#' "$ROOT/scripts/kernels/debug.mk"; } | digest)
 		cached "$folder" build_kernel "$1"
 		;;
-	*) die "there is no kernel '$1'; choose stock, 6.1, latest, arm64, debug or timed" ;;
+	*) die "there is no kernel '$1'; choose one of: ${KERNELS[*]} arm64" ;;
 	esac
 	echo "$folder"
 }

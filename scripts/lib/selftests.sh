@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 #
 # Runs the selftests in the guests that their headers name. A QEMU guest is slow to boot, so each
-# runs all of its tests; the timed guest is not, so each test gets a new one.
+# runs all of its tests; a timed guest is not, so each test gets a new one.
 
 # guests_of SCRIPT
 guests_of() {
@@ -14,10 +14,12 @@ guests_of() {
 
 # scripts_for FLAVOUR SCRIPT...: print those that run in this guest.
 scripts_for() {
-	local script
+	local script named=$1
 
+	# With --long, whatever runs in virtual time runs again under the checks.
+	[[ -z ${MRC_LONG:-} ]] || named=${1%-debug}
 	for script in "${@:2}"; do
-		[[ " $(guests_of "$script") " != *" $1 "* ]] || echo "$script"
+		[[ " $(guests_of "$script") " != *" $named "* ]] || echo "$script"
 	done
 }
 
@@ -74,12 +76,12 @@ run_selftests() {
 		((${#chosen[@]})) || continue
 		kernel_folder "$flavour" >/dev/null
 		build_modules "$flavour"
-		if [[ $flavour != timed ]]; then
+		if [[ $flavour != timed* ]]; then
 			start_guest "$flavour" "$flavour" "${chosen[@]}"
 			continue
 		fi
 		for script in "${chosen[@]}"; do
-			start_guest timed "timed-${script##*/}" "$script"
+			start_guest "$flavour" "$flavour-${script##*/}" "$script"
 		done
 	done
 	wait

@@ -2,8 +2,11 @@
 """How much memory the kernel holds."""
 
 import mmap
+import os
 import pathlib
 import re
+
+from .tap import note
 
 NOT_THE_KERNELS = ("MemFree", "Active(anon)", "Inactive(anon)", "Active(file)", "Inactive(file)",
                    "Unevictable", "SReclaimable")
@@ -17,3 +20,13 @@ def kernel_memory():
                                                  pathlib.Path("/proc/zoneinfo").read_text())))
     return (1024 * (kib["MemTotal"] - sum(kib[name] for name in NOT_THE_KERNELS))
             - mmap.PAGESIZE * free_on_processors)
+
+
+def assert_growth(since, limit):
+    """The kernel holds less than `limit` bytes more than it did."""
+    growth = kernel_memory() - since
+    if os.environ.get("MRC_GUEST", "").endswith("debug"):
+        note("memory is not judged here: KASAN holds on to what is freed")
+    else:
+        note(f"{growth // 1024} KiB of memory")
+        assert growth < limit
