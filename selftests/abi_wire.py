@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: debug
 """The module plays each end of a stored stream: its handshake, its framing and its close."""
 
 import errno

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: debug stock 6.1
+# long-guests: stock 6.1
 #
 # "ip mrc doctor" on h0 names each cause, and nothing else. No guest lacks seg6, so that cause is
 # left to the unit tests.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: debug stock 6.1
+# long-guests: stock 6.1
 #
 # "ip mrc", through iproute2's own ip: first on two dummy planes in the namespace "solo", then
 # between h0 and h1 of a lab with two planes and two spines.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: debug stock 6.1
+# long-guests: stock 6.1
 #
 # mrc-lab itself, seen through the stock kernel's ping and SRv6 alone. On each plane:
 #

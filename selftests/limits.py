@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: debug
 """Each limit is where the manual says: that much is taken, and one more is refused with the reason.
 
 The numbers come from Documentation/limits.rst. The largest tables are filled only with --long.

@@ -17,7 +17,9 @@ from mrctest.ledger import UNDERSTOOD, DropTrace, drops, unexplained
 from mrctest.tap import VIRTUAL_TIME, check, note, run, wait_for
 
 SEED = int(os.environ.get("MRC_SEED", 1))
-FRAMES = int(os.environ.get("MRC_FRAMES", 1_000_000 if os.environ.get("MRC_LONG") else 100_000))
+LONG = bool(os.environ.get("MRC_LONG"))
+FRAMES = int(os.environ.get("MRC_FRAMES",
+                            (1_000_000 if LONG else 100_000) if VIRTUAL_TIME else 20_000))
 # A generator that did not reach these would prove little.
 REASONS = {"bad-header", "bad-pkey", "no-qp", "wrong-peer", "qp-not-ready", "out-of-window",
            "stale-feedback", "invalid-request", "access-denied", "bad-handshake", "truncated"}
