@@ -19,15 +19,17 @@ from mrctest.tap import VIRTUAL_TIME, check, note, run, wait_for
 SEED = int(os.environ.get("MRC_SEED", 1))
 LONG = bool(os.environ.get("MRC_LONG"))
 FRAMES = int(os.environ.get("MRC_FRAMES",
-                            (1_000_000 if LONG else 100_000) if VIRTUAL_TIME else 20_000))
+                            (1_000_000 if LONG else 100_000) if VIRTUAL_TIME else 60_000))
+# Forged feedback is heeded only while packets are in flight, so they must stay so for as long as
+# the guest takes to make and send a round of frames.
+DELAY_US = 500 if VIRTUAL_TIME else 50_000
 # A generator that did not reach these would prove little.
 REASONS = {"bad-header", "bad-pkey", "no-qp", "wrong-peer", "qp-not-ready", "out-of-window",
            "stale-feedback", "invalid-request", "access-denied", "bad-handshake", "truncated"}
 
 
 def mutated_frames(option, frames):
-    lab = Lab(f"--direct {option}" + " --delay 1ms" * (not VIRTUAL_TIME), planes=2,
-              shape="--rate 1gbit --delay 500us")
+    lab = Lab(f"--direct {option} --delay {DELAY_US}us", planes=2, shape="--rate 1gbit")
     safe = [host.address + 100 for host in lab.hosts]
     for host, address in zip(lab.hosts, safe):
         sh(f"ip -n {host.name} address add {address} dev mrc0 preferred_lft 0")
@@ -39,8 +41,8 @@ def mutated_frames(option, frames):
                    collections.Counter())
 
     trace, untraced = DropTrace(), drops(counters()).total()
-    result = json.loads(sh(f"selftest-mutate {SEED} {frames} {lab.h0.address} {lab.h1.address} "
-                           f"{safe[0]} {safe[1]}"))
+    result = json.loads(sh(f"selftest-mutate {SEED} {frames} {DELAY_US} "
+                           f"{lab.h0.address} {lab.h1.address} {safe[0]} {safe[1]}"))
     seen = counters()
     note(f"{result}\nunderstood: { {name: seen[f'rx-{name}'] for name in UNDERSTOOD} }\n"
          f"dropped: {dict(drops(seen))}")

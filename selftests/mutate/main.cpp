@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// selftest-mutate SEED FRAMES ADDRESS ADDRESS ADDRESS ADDRESS
+// selftest-mutate SEED FRAMES DELAY_US ADDRESS ADDRESS ADDRESS ADDRESS
 //
 // Keeps connections busy between the first two addresses, of h0 and h1 in a lab that is back to
 // back, and sends their hosts bad copies of their packets. A bystander runs between the other
-// two. Prints what it did as JSON, or fails if anything was harmed that should not have been.
+// two. DELAY_US is the cables' delay, one way. Prints what it did as JSON, or fails if anything was
+// harmed that should not have been.
 
 #include "connections.hpp"
 #include "port.hpp"
@@ -13,12 +14,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <thread>
+#include <utility>
 
 namespace mrc::mutate {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr std::size_t frames_in_round = 200;
 
@@ -48,8 +49,13 @@ public:
 		else if (opcode == 0xff && lives(packet))
 			keep(pools_[handshakes], packet);
 		else if (lives(packet))
-			keep(pools_[opcode <= 0xcb ? writes : feedback], packet);
+			keep(pools_[packet.is_write() ? writes : feedback], packet);
+		if ((packet.is_write() || packet.is_sack()) && lives(packet))
+			newest_[{packet.subject(), packet.is_write()}] = packet;
 	}
+
+	// Each queue pair's last write and last SACK since the previous call.
+	[[nodiscard]] auto take_newest() { return std::exchange(newest_, {}); }
 
 	[[nodiscard]] bool empty() const { return pools_[probes].empty(); }
 
@@ -88,9 +94,11 @@ private:
 	Mutator &dice_;
 	Victims victims_;
 	std::array<std::vector<Packet>, sorts> pools_;
+	std::map<std::pair<std::uint32_t, bool>, Packet> newest_;
 };
 
-void run(std::uint64_t seed, std::uint64_t frames, const Addresses &targets, const Addresses &safe)
+void run(std::uint64_t seed, std::uint64_t frames, std::chrono::microseconds delay,
+	 const Addresses &targets, const Addresses &safe)
 {
 	const std::array ports{Port{0}, Port{1}};
 	const std::array<Memory, 2> memory;
@@ -105,7 +113,7 @@ void run(std::uint64_t seed, std::uint64_t frames, const Addresses &targets, con
 
 		// Short pauses let the connections get on; the last step leaves packets in flight.
 		for (int step = 0; step < 2; step++) {
-			std::this_thread::sleep_for(2ms);
+			std::this_thread::sleep_for(4 * delay);
 			for (const auto &victim : victims)
 				victim->step(mutator.below(mutator.one_in(8) ? Memory::size : 700));
 		}
@@ -116,6 +124,9 @@ void run(std::uint64_t seed, std::uint64_t frames, const Addresses &targets, con
 				if (!packet.involves(safe[0].bytes().back()))
 					corpus.add(packet);
 
+		// Chance alone seldom hits a packet that is in flight.
+		for (const auto &[key, packet] : corpus.take_newest())
+			batches[packet.host].push_back(mutator.anticipate(packet));
 		for (std::size_t i = 0; i < frames_in_round && !corpus.empty(); i++, sent++) {
 			const Packet &packet = corpus.pick();
 
@@ -146,12 +157,15 @@ int main(int argc, char **argv)
 	using mrc::Address;
 
 	try {
-		if (argc != 7)
-			throw std::invalid_argument{"expected a seed, a count and four addresses"};
-		mrc::mutate::run(mrc::parse_number(argv[1], 0, UINT64_MAX),
-				 mrc::parse_number(argv[2], 1, UINT64_MAX),
-				 {Address::parse(argv[3]), Address::parse(argv[4])},
-				 {Address::parse(argv[5]), Address::parse(argv[6])});
+		if (argc != 8)
+			throw std::invalid_argument{
+				"expected a seed, a count, a delay and four addresses"};
+		mrc::mutate::run(
+			mrc::parse_number(argv[1], 0, UINT64_MAX),
+			mrc::parse_number(argv[2], 1, UINT64_MAX),
+			std::chrono::microseconds{mrc::parse_number(argv[3], 1, 1'000'000)},
+			{Address::parse(argv[4]), Address::parse(argv[5])},
+			{Address::parse(argv[6]), Address::parse(argv[7])});
 		return 0;
 	} catch (const std::exception &error) {
 		fmt::print(stderr, "selftest-mutate: {}\n", error.what());

@@ -16,7 +16,6 @@ constexpr std::size_t bth_size = 12;
 constexpr std::size_t icrc_size = 4;
 constexpr std::size_t longest_header = 72;
 constexpr std::uint64_t udp_port = 4971;
-constexpr std::uint8_t sack = 0xdc;
 constexpr std::uint8_t nack = 0xdd;
 constexpr std::uint8_t handshake = 0xff;
 
@@ -140,7 +139,7 @@ void Mutator::change_field(Packet &packet)
 
 	if (packet.opcode() == handshake)
 		fields = handshake_fields;
-	else if (packet.opcode() <= 0xcb)
+	else if (packet.is_write())
 		fields = write_fields;
 
 	const auto [offset, size] = one_in(16) ? queue_pair : fields[below(fields.size())];
@@ -189,14 +188,29 @@ void Mutator::change_transport(Packet &packet, const Packet &other)
 }
 
 // A healthy link gives none to copy. The two have their EV and their PSN in the same places.
-void Mutator::turn_into_nack(Packet &packet)
+void Mutator::turn_into_nack(Packet &packet, std::size_t reach)
 {
 	const std::size_t bth = packet.bth();
 
 	put(packet.bytes, bth, 1, nack);
 	put(packet.bytes, bth + 14, 1, codes[below(codes.size())]);
-	put(packet.bytes, bth + 25, 3, get(packet.bytes, bth + 25, 3) + 1 + below(8));
+	put(packet.bytes, bth + 25, 3, get(packet.bytes, bth + 25, 3) + 1 + below(reach));
 	packet.bytes.resize(bth + 32);
+}
+
+// The original has arrived, so only a later PSN is new.
+void Mutator::skip_ahead(Packet &packet, std::size_t reach)
+{
+	const std::size_t at = packet.bth() + psn.offset;
+
+	put(packet.bytes, at, psn.size, get(packet.bytes, at, psn.size) + 1 + below(reach));
+}
+
+void Mutator::trim(Bytes &datagram, std::size_t size)
+{
+	datagram.resize(std::min(datagram.size(), size));
+	set_traffic_class(datagram, (49 + below(2)) << 2);
+	fit_ip_header(datagram, datagram.size());
 }
 
 // For the fabric address, with no SRH or with one of up to three segments.
@@ -227,9 +241,7 @@ void Mutator::damage(const Packet &packet, Bytes &datagram)
 		datagram[below(lower)] ^= 1U << below(8);
 		break;
 	case 2:
-		datagram.resize(std::min(datagram.size(), lower + below(longest_header)));
-		set_traffic_class(datagram, (49 + below(2)) << 2);
-		fit_ip_header(datagram, datagram.size());
+		trim(datagram, lower + below(longest_header));
 		break;
 	default:
 		set_traffic_class(datagram, below(256));
@@ -239,15 +251,12 @@ void Mutator::damage(const Packet &packet, Bytes &datagram)
 
 Bytes Mutator::mutate(Packet packet, const Packet &other)
 {
-	const std::size_t wire_psn = packet.bth() + psn.offset;
 	const bool damaged = one_in(10);
 
-	if (packet.opcode() == sack && one_in(8))
-		turn_into_nack(packet);
-	// The original has arrived, so only a later PSN is new.
+	if (packet.is_sack() && one_in(8))
+		turn_into_nack(packet, 8);
 	if (one_in(damaged ? 2 : 12))
-		put(packet.bytes, wire_psn, psn.size,
-		    get(packet.bytes, wire_psn, psn.size) + 1 + below(64));
+		skip_ahead(packet, 64);
 	if (one_in(32))
 		packet.bytes[packet.udp() - 1 - below(packet.is_ipv4() ? 8 : 32)] ^= 1U << below(8);
 
@@ -260,6 +269,19 @@ Bytes Mutator::mutate(Packet packet, const Packet &other)
 		encapsulate(packet, datagram);
 	if (damaged)
 		damage(packet, datagram);
+	return datagram;
+}
+
+Bytes Mutator::anticipate(Packet packet)
+{
+	if (packet.is_sack()) {
+		turn_into_nack(packet, 1);
+		return seal(packet);
+	}
+
+	skip_ahead(packet, 8);
+	Bytes datagram = seal(packet);
+	trim(datagram, packet.bth() + longest_header);
 	return datagram;
 }
 

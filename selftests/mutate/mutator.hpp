@@ -24,6 +24,8 @@ struct Packet {
 	[[nodiscard]] std::size_t udp() const { return is_ipv4() ? 20 : 40; }
 	[[nodiscard]] std::size_t bth() const { return udp() + 8; }
 	[[nodiscard]] std::uint8_t opcode() const { return bytes[bth()]; }
+	[[nodiscard]] bool is_write() const { return opcode() <= 0xcb; }
+	[[nodiscard]] bool is_sack() const { return opcode() == 0xdc; }
 	// The queue pair that it is for; of a request, the one that it is from.
 	[[nodiscard]] std::uint32_t subject() const;
 	// Whether its source or its destination ends in this byte.
@@ -39,11 +41,15 @@ public:
 
 	// An IP packet. Its iCRC is right, unless it was trimmed or its lower headers lie.
 	[[nodiscard]] Bytes mutate(Packet packet, const Packet &other);
+	// From a queue pair's newest write or SACK, a trimmed write or a NACK for what comes next.
+	[[nodiscard]] Bytes anticipate(Packet packet);
 
 private:
 	void change_field(Packet &packet);
 	void change_transport(Packet &packet, const Packet &other);
-	void turn_into_nack(Packet &packet);
+	void turn_into_nack(Packet &packet, std::size_t reach);
+	void skip_ahead(Packet &packet, std::size_t reach);
+	void trim(Bytes &datagram, std::size_t size);
 	void encapsulate(const Packet &packet, Bytes &datagram);
 	void damage(const Packet &packet, Bytes &datagram);
 
