@@ -27,9 +27,10 @@ struct Field {
 
 constexpr Field queue_pair{5, 3};
 constexpr Field psn{9, 3};
+constexpr Field feedback_psn{25, 3};
 constexpr auto write_fields = std::to_array<Field>({{16, 8}, {24, 4}, {28, 4}, {32, 4}, psn});
-constexpr auto feedback_fields =
-	std::to_array<Field>({{12, 1}, {14, 1}, {14, 2}, {25, 3}, {29, 1}, {30, 2}, {32, 8}, psn});
+constexpr auto feedback_fields = std::to_array<Field>(
+	{{12, 1}, {14, 1}, {14, 2}, feedback_psn, {29, 1}, {30, 2}, {32, 8}, psn});
 constexpr auto handshake_fields = std::to_array<Field>(
 	{{13, 1}, {14, 1}, {16, 8}, {36, 4}, {40, 4}, {48, 2}, {50, 2}, {52, 1}, {54, 1}, {56, 4}});
 constexpr auto opcodes = std::to_array<std::uint8_t>(
@@ -52,6 +53,13 @@ void put(Bytes &bytes, std::size_t offset, std::size_t size, std::uint64_t value
 	for (std::size_t i = offset + size; i-- > offset; value >>= 8)
 		if (i < bytes.size())
 			bytes[i] = static_cast<std::uint8_t>(value);
+}
+
+void advance(Packet &packet, Field field, std::uint64_t steps)
+{
+	const std::size_t at = packet.bth() + field.offset;
+
+	put(packet.bytes, at, field.size, get(packet.bytes, at, field.size) + steps);
 }
 
 void set_traffic_class(Bytes &datagram, std::uint64_t value)
@@ -194,16 +202,8 @@ void Mutator::turn_into_nack(Packet &packet, std::size_t reach)
 
 	put(packet.bytes, bth, 1, nack);
 	put(packet.bytes, bth + 14, 1, codes[below(codes.size())]);
-	put(packet.bytes, bth + 25, 3, get(packet.bytes, bth + 25, 3) + 1 + below(reach));
+	advance(packet, feedback_psn, 1 + below(reach));
 	packet.bytes.resize(bth + 32);
-}
-
-// The original has arrived, so only a later PSN is new.
-void Mutator::skip_ahead(Packet &packet, std::size_t reach)
-{
-	const std::size_t at = packet.bth() + psn.offset;
-
-	put(packet.bytes, at, psn.size, get(packet.bytes, at, psn.size) + 1 + below(reach));
 }
 
 void Mutator::trim(Bytes &datagram, std::size_t size)
@@ -255,8 +255,9 @@ Bytes Mutator::mutate(Packet packet, const Packet &other)
 
 	if (packet.is_sack() && one_in(8))
 		turn_into_nack(packet, 8);
+	// The original has arrived, so only a later PSN is new.
 	if (one_in(damaged ? 2 : 12))
-		skip_ahead(packet, 64);
+		advance(packet, psn, 1 + below(64));
 	if (one_in(32))
 		packet.bytes[packet.udp() - 1 - below(packet.is_ipv4() ? 8 : 32)] ^= 1U << below(8);
 
@@ -279,7 +280,7 @@ Bytes Mutator::anticipate(Packet packet)
 		return seal(packet);
 	}
 
-	skip_ahead(packet, 8);
+	advance(packet, psn, 1 + below(8));
 	Bytes datagram = seal(packet);
 	trim(datagram, packet.bth() + longest_header);
 	return datagram;

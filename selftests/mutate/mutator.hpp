@@ -48,7 +48,6 @@ private:
 	void change_field(Packet &packet);
 	void change_transport(Packet &packet, const Packet &other);
 	void turn_into_nack(Packet &packet, std::size_t reach);
-	void skip_ahead(Packet &packet, std::size_t reach);
 	void trim(Bytes &datagram, std::size_t size);
 	void encapsulate(const Packet &packet, Bytes &datagram);
 	void damage(const Packet &packet, Bytes &datagram);
