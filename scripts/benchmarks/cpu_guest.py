@@ -4,6 +4,7 @@
 MRC runs its peers' own tools under mrc-run, so that each side does the same work.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -148,9 +149,11 @@ class Rig:
         """Under mrc-run too, these tools listen on TCP."""
         listening = re.compile(f":{self._port:04X} 0+:0000 0A ")
         while server.poll() is None:
-            if any(listening.search(Path(f"/proc/{server.pid}/net/{table}").read_text())
-                   for table in ("tcp", "tcp6")):
-                return
+            # The tables vanish when the server ends.
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                if any(listening.search(Path(f"/proc/{server.pid}/net/{table}").read_text())
+                       for table in ("tcp", "tcp6")):
+                    return
             time.sleep(0.1)
         raise Failure(f"the server ended with {server.returncode}")
 
