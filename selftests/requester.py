@@ -15,6 +15,7 @@ from mrctest.tap import PATIENCE, check, defer, run
 
 QUIET = 0.002
 MOMENT = 0.00002
+TIMEOUT = 0.04
 
 
 class Responder(Peer):
@@ -57,6 +58,19 @@ class Responder(Peer):
 
     def ack(self, write, syndrome=wire.ACKNOWLEDGED):
         self.send(wire.ACK, psn=write.psn, syndrome=syndrome, ack_msn=write.msn)
+
+    def only_answer_probes(self):
+        """Yields the writes, and takes none of them, for as long as the queue pair lasts."""
+        deadline = time.monotonic() + PATIENCE
+        while not self.qp.socket.info().error:
+            assert time.monotonic() < deadline
+            for packet in self.packets(QUIET):
+                if packet.is_write:
+                    yield packet
+                elif packet.opcode == wire.PROBE:
+                    self.send(wire.SACK, packet.plane, psn=self.psn(self.cack), pr=1,
+                              cack=self.psn(self.cack), ack_offset=packet.probe_id,
+                              entropy=packet.ev, spdcid=self.target_qpn, dpdcid=self.qpn)
 
     def exchange(self, packets, sack_fields=lambda write: {}):
         """Sees one message through, and returns its packets."""
@@ -133,6 +147,32 @@ def only_the_hole_is_resent(lab):
     again, = peer.take(1)
     assert (again.psn, again.payload, again.rtx) == (lost.psn, lost.payload, 1), again
     assert again.plane != lost.plane and again.dscp == wire.DSCP_RETX, again
+
+
+def late_resend_is_waited_for(lab):
+    """Slow round trips make the requester more patient with a packet than its timeout is."""
+    peer = Responder(lab, timeout=int(TIMEOUT * 1000))
+    for _ in range(16):
+        peer.exchange(1, lambda write: time.sleep(0.7 * TIMEOUT) or {})
+    peer.post(1)
+    peer.take(1)
+    lost_at = time.monotonic()
+    again = next(peer.only_answer_probes(), None)
+    assert again, "it gave up without sending the write again"
+    assert time.monotonic() - lost_at > TIMEOUT
+    peer.sack(again)
+    peer.ack(again)
+    assert peer.qp.wait(WRITE).error == 0
+
+
+def answers_alone_are_no_progress(lab):
+    peer = Responder(lab, timeout=int(TIMEOUT * 1000))
+    peer.exchange(1)
+    start = time.monotonic()
+    peer.post(1)
+    assert len(list(peer.only_answer_probes())) >= 8
+    assert 0.9 * TIMEOUT < time.monotonic() - start < 1.25 * TIMEOUT
+    assert peer.qp.wait(WRITE).error == errno.ETIMEDOUT
 
 
 def nack_draws_a_resend(lab, reason, skipped):
@@ -279,6 +319,8 @@ def main():
     check("a run of small writes shares a SACK, and waits for it", small_writes_share_a_sack, lab)
     check("a run that ends without asking draws a probe", unasked_tail_is_probed_for, lab)
     check("only the hole is resent, on another plane", only_the_hole_is_resent, lab)
+    check("a peer that answers is not given up before a resend", late_resend_is_waited_for, lab)
+    check("one that takes no resend is given up in time", answers_alone_are_no_progress, lab)
     check("a trim NACK draws a resend, and skips the EV", nack_draws_a_resend, lab, wire.TRIMMED, 1)
     check("a last-hop trim does not count against the EV", nack_draws_a_resend, lab,
           wire.TRIMMED_LAST_HOP, 0)

@@ -76,6 +76,7 @@ struct mrc_sent_chunk {
  * @asking: a packet has asked for a SACK, and nothing was heard since; read locklessly
  * @stalls: how many silences in a row the watchdog has acted on
  * @asked_ns: when a new packet last asked for a SACK
+ * @heard_ns: when the responder last spoke
  * @quiet_ns: when the present silence began
  * @progress_ns: when the responder last took something new
  * @timer: the watchdog
@@ -99,6 +100,7 @@ struct mrc_requester {
 	bool asking;
 	u32 stalls;
 	u64 asked_ns;
+	u64 heard_ns;
 	u64 quiet_ns;
 	u64 progress_ns;
 	struct mrc_timer timer;

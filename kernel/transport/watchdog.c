@@ -3,8 +3,8 @@
  *
  * A silence is answered with probes rather than data, at intervals that double
  * from the measured timeout. So a peer that was only slow costs no resend, and a
- * dead one next to nothing. The queue pair fails once the peer has taken nothing
- * new for its whole timeout.
+ * dead one next to nothing. The queue pair fails once the peer has been silent for
+ * its whole timeout, or has taken nothing new for as long in spite of resends.
  */
 
 #include "fabric/stats.h"
@@ -13,11 +13,18 @@
 #include "transport/qp.h"
 
 #define MRC_BACKOFF_MAX_NS	(100 * NSEC_PER_MSEC)
+#define MRC_SILENCES_MIN	4	/* that fit in a queue pair's timeout */
+#define MRC_TRIES_MIN		8	/* of a packet, before a peer that answers is given up */
 
 static bool mrc_watchdog_expects(const struct mrc_qp *qp)
 {
 	return qp->state == MRC_QP_CONNECTING || qp->req.pinging ||
 	       mrc_requester_expects(&qp->req);
+}
+
+static u64 mrc_watchdog_limit_ns(const struct mrc_qp *qp)
+{
+	return (u64)READ_ONCE(qp->timeout_ms) * NSEC_PER_MSEC;
 }
 
 static u64 mrc_watchdog_retry_ns(const struct mrc_qp *qp)
@@ -27,7 +34,20 @@ static u64 mrc_watchdog_retry_ns(const struct mrc_qp *qp)
 
 	if (!mrc_watchdog_expects(qp))
 		return MRC_NEVER;
+
+	longest_ns = min(longest_ns, mrc_watchdog_limit_ns(qp) / MRC_SILENCES_MIN);
 	return qp->req.quiet_ns + min(timeout_ns << min(qp->req.stalls, 16U), longest_ns);
+}
+
+/* Under congestion, finding a loss and then room for the resend can outlast a short
+ * timeout. That delay is ours, not the peer's.
+ */
+static bool mrc_watchdog_owes_resend(const struct mrc_requester *req)
+{
+	u32 oldest = req->win.cack + 1;
+
+	return mrc_send_window_awaits(&req->win, oldest) &&
+	       mrc_requester_packet(req, oldest)->tries < MRC_TRIES_MIN;
 }
 
 static u64 mrc_watchdog_give_up_ns(const struct mrc_qp *qp)
@@ -40,8 +60,10 @@ static u64 mrc_watchdog_give_up_ns(const struct mrc_qp *qp)
 
 		/* It is waiting for its turn, which is no fault if the peer lives. */
 		progress_ns = max(progress_ns, qp->peer->heard_ns);
+	} else if (mrc_watchdog_owes_resend(&qp->req)) {
+		progress_ns = max(progress_ns, qp->req.heard_ns);
 	}
-	return progress_ns + (u64)READ_ONCE(qp->timeout_ms) * NSEC_PER_MSEC;
+	return progress_ns + mrc_watchdog_limit_ns(qp);
 }
 
 void mrc_watchdog_arm(struct mrc_qp *qp)
@@ -70,6 +92,7 @@ void mrc_watchdog_heard(struct mrc_qp *qp)
 	struct mrc_peer *peer = qp->peer;
 
 	peer->heard_ns = peer->now;
+	req->heard_ns = peer->now;
 	req->quiet_ns = peer->now;
 	req->stalls = 0;
 	req->pinging = false;
