@@ -24,8 +24,7 @@ scripts_for() {
 }
 
 all_selftests() {
-	find "$ROOT/selftests" -maxdepth 1 -name '*.sh' ! -name '*lib.sh' -print \
-		-o -name '*.py' -exec grep -lE '^# (long-)?guests:' {} + | sort
+	grep -lE '^# (long-)?guests:' "$ROOT"/selftests/*/*.{sh,py} | grep -v /selftests/lib/ | sort
 }
 
 # run_guest FLAVOUR LOG SCRIPT...

@@ -1,0 +1,1 @@
+../../../../../userspace/ip-mrc/completion.bash

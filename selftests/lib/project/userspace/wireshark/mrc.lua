@@ -1,0 +1,1 @@
+../../../../../userspace/wireshark/mrc.lua

@@ -1,0 +1,161 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# guests: timed
+# long-guests: debug stock 6.1
+#
+# mrc-run moves the connections that it can, leaves the rest on TCP, and says which it did.
+#
+#   h0 ==== two planes ==== h1
+
+source "$(dirname "$0")/../lib/programs.sh"
+
+CLIENT=$TMP/client.report
+SERVER=$TMP/server.report
+
+# serve [MRC-RUN...]: an echo server on h1, for every address of both families.
+serve() {
+	rm -f "$CLIENT" "$SERVER"
+	spawn_on h1 "$@" socat TCP6-LISTEN:7,ipv6only=0,reuseaddr,fork PIPE
+	wait_for 20 listening h1 7
+}
+
+# echoes HOST ADDRESS [MRC-RUN...]; with connect-timeout, socat does not block in connect().
+echoes() {
+	local reply peer=$2
+
+	[[ $peer != *:* ]] || peer=[$peer]
+	reply=$(on "$1" "${@:3}" socat -t 20 - "TCP:$peer:7,connect-timeout=20" <<<hello) &&
+		expect_equal reply "$reply" hello
+}
+
+moves_to_mrc() {
+	serve mrc-run --report="$SERVER"
+	mark h0
+	echoes h0 "$fabric" mrc-run --report="$CLIENT"
+	expect_json "$(since_mark h0)" '.bytes == 6'
+	expect_match client "$(<"$CLIENT")" "^mrc-run: socat\[[0-9]+\]: MRC [^ ]+ to \[?$fabric\]?:7$"
+	expect_match server "$(<"$SERVER")" "^mrc-run: socat\[[0-9]+\]: MRC [^ ]+$fabric\]:7 from [^ ]+$"
+}
+
+others_stay_on_tcp() {
+	serve mrc-run --report="$SERVER"
+	mark h0
+	echoes h0 "$plane" mrc-run --report="$CLIENT"
+	echoes h1 127.0.0.1 mrc-run --report="$CLIENT"
+	echoes h0 "$fabric"
+	expect_json "$(since_mark h0)" '.bytes == 0'
+	expect_equal "the client's lines" "$(grep -c ': TCP .* to ' "$CLIENT")" 2
+	expect_equal "the server's lines" "$(grep -c ': TCP .* from ' "$SERVER")" 3
+}
+
+falls_back_when_refused() {
+	serve
+	echoes h0 "$fabric" mrc-run --report 2>"$CLIENT"
+	expect_match report "$(<"$CLIENT")" ": TCP [^ ]+ to \[?$fabric\]?:7$"
+}
+
+strict_client() {
+	serve
+	expect_error "Connection refused" echoes h0 "$fabric" mrc-run --strict
+	expect_error "Network is unreachable" echoes h0 "$plane" mrc-run --strict
+	echoes h1 ::1 mrc-run --strict
+}
+
+strict_server() {
+	serve mrc-run --strict
+	expect_error "Connection refused" echoes h0 "$fabric"
+	echoes h0 "$fabric" mrc-run --strict
+	echoes h1 127.0.0.1
+}
+
+# A SYN leaves either host only if its socket has an owner.
+firewall_knows_the_owner() {
+	local host
+
+	for host in h0 h1; do
+		defer on $host nft flush ruleset
+		on $host nft "table inet t { chain c { type filter hook output priority 0;
+			meta skuid 0 accept; tcp flags & syn == syn drop; }; }"
+	done
+	serve mrc-run
+	echoes h0 "$plane" mrc-run
+}
+
+# As nginx listens: each family has a socket of its own on one port.
+families_have_their_own_listeners() {
+	local family
+
+	for family in "TCP4-LISTEN:7" "TCP6-LISTEN:7,ipv6only=1"; do
+		spawn_on h1 mrc-run socat "$family,reuseaddr,fork" "EXEC:echo ${family%%-*}"
+	done
+	wait_for 20 two_listeners
+	for _ in 1 2 3 4 5 6; do
+		expect_equal reply "$(on h0 mrc-run --strict socat -u "$1:$2:7" -)" "$1"
+	done
+}
+
+two_listeners() {
+	(($(on h1 ss -Hltn | wc -l) == 2))
+}
+
+status_of() {
+	"$@" >&2 && echo 0 || echo $?
+}
+
+command_line() {
+	expect_equal arguments "$(mrc-run printf '%s|' --strict 'a b' '')" '--strict|a b||'
+	expect_equal "the command's status" "$(status_of mrc-run sh -c 'exit 7')" 7
+	expect_equal "no such command" "$(status_of mrc-run "$TMP/absent")" 127
+	expect_equal "not a program" "$(status_of mrc-run "$TMP")" 126
+	expect_equal "no such option" "$(status_of mrc-run --fast true)" 125
+	expect_error "no command" mrc-run
+	expect_error "report $TMP/absent/file: No such file" mrc-run --report="$TMP/absent/file" true
+	expect_match "an earlier preload" "$(LD_PRELOAD=libm.so.6 mrc-run printenv LD_PRELOAD)" '^libm'
+	expect_equal nested "$(mrc-run mrc-run printenv LD_PRELOAD)" "$(mrc-run printenv LD_PRELOAD)"
+}
+
+# A program finds its own by a path of its own, but only if none is loaded yet.
+brings_no_cxx_library() {
+	local maps
+
+	maps=$(mrc-run --report cat /proc/self/maps)
+	expect_match libraries "$maps" libmrc-verbs
+	[[ $maps != *libstdc++* ]] || fail "libstdc++ is loaded: $maps"
+}
+
+folder_with_a_space() {
+	local bin copy="$TMP/two words"
+
+	bin=$(dirname "$(command -v mrc-run)")
+	mkdir -p "$copy/bin" "$copy/lib"
+	cp "$bin/mrc-run" "$copy/bin"
+	cp "$bin/../lib/libmrc-sockets.so" "$copy/lib"
+	serve mrc-run --strict
+	echoes h0 "$fabric" "$copy/bin/mrc-run"
+}
+
+connection_cases() {
+	fabric=$(mrc-lab address h1)
+	plane=$(mrc-lab address h1 --plane 0)
+	check "$1: a connection to a fabric address moves to MRC" moves_to_mrc
+	check "$1: the same listener takes the others by TCP" others_stay_on_tcp
+	check "$1: a server without MRC is reached by TCP" falls_back_when_refused
+	check "$1: a strict client uses TCP only over loopback" strict_client
+	check "$1: a strict server takes TCP only over loopback" strict_server
+}
+
+check "the command gets its arguments, and errors name their cause" command_line
+check "a program keeps its choice of libstdc++" brings_no_cxx_library
+
+lab_up --direct --planes 2 --no-mrcd
+connection_cases IPv6
+check "IPv6: a client finds the listener of its family" \
+	families_have_their_own_listeners TCP6 "[$fabric]"
+check "the firewall knows the owner of a socket on TCP" firewall_knows_the_owner
+check "the libraries load from a folder with a space" folder_with_a_space
+run_deferred
+
+lab_up --direct --planes 2 --ipv4 --no-mrcd
+connection_cases IPv4
+check "IPv4: a client finds the listener of its family" \
+	families_have_their_own_listeners TCP4 "$fabric"
