@@ -36,6 +36,7 @@ static const struct mrc_settings mrc_default_settings = {
 };
 
 static unsigned int mrc_dev_net_id __read_mostly;
+static struct workqueue_struct *mrc_dev_wq;
 
 struct list_head *mrc_dev_list(const struct net *net)
 {
@@ -78,6 +79,13 @@ int mrc_dev_set(struct mrc_dev *mdev, const struct mrc_settings *settings,
 	rcu_assign_pointer(mdev->settings, new);
 	kfree_rcu(old, rcu);
 	return 1;
+}
+
+void mrc_dev_queue_work(struct mrc_dev *mdev, struct work_struct *work)
+{
+	dev_hold(mdev->dev);
+	if (!queue_work(mrc_dev_wq, work))
+		dev_put(mdev->dev);
 }
 
 /* The MTU is the most that every plane can carry, unless the user set it lower.
@@ -152,6 +160,7 @@ static int mrc_dev_init(struct net_device *dev)
 	if (err)
 		return err;
 	mrc_denials_init(mdev);
+	mrc_planes_init(mdev);
 	mrc_groups_init(mdev);
 	mrc_loopback_init(mdev);
 	mrc_prober_init(mdev);
@@ -315,13 +324,24 @@ static struct pernet_operations mrc_dev_net_ops = {
 
 int mrc_dev_register(void)
 {
-	int err = register_pernet_subsys(&mrc_dev_net_ops);
+	int err;
 
+	mrc_dev_wq = alloc_workqueue("mrc-dev", WQ_PERCPU, 0);
+	if (!mrc_dev_wq)
+		return -ENOMEM;
+
+	err = register_pernet_subsys(&mrc_dev_net_ops);
 	if (err)
-		return err;
+		goto err_wq;
 	err = rtnl_link_register(&mrc_link_ops);
 	if (err)
-		unregister_pernet_subsys(&mrc_dev_net_ops);
+		goto err_pernet;
+	return 0;
+
+err_pernet:
+	unregister_pernet_subsys(&mrc_dev_net_ops);
+err_wq:
+	destroy_workqueue(mrc_dev_wq);
 	return err;
 }
 
@@ -329,6 +349,7 @@ void mrc_dev_unregister(void)
 {
 	rtnl_link_unregister(&mrc_link_ops);
 	unregister_pernet_subsys(&mrc_dev_net_ops);
+	destroy_workqueue(mrc_dev_wq);
 }
 
 MODULE_ALIAS_RTNL_LINK(MRC_LINK_KIND);

@@ -113,7 +113,8 @@ struct mrc_prober {
  * @srv6_profiles: how many of them encapsulate
  * @denials: its denials
  * @prober: its probes
- * @address_work: follows a change of address; holds a reference to @dev
+ * @address_work: follows a change of address
+ * @rate_work: reads the rates of the planes' links
  * @loopback_queue: packets for this host
  * @loopback_napi: delivers them
  */
@@ -135,6 +136,7 @@ struct mrc_dev {
 	struct mrc_denial_table denials;
 	struct mrc_prober prober;
 	struct work_struct address_work;
+	struct work_struct rate_work;
 	struct sk_buff_head loopback_queue;
 	struct napi_struct loopback_napi;
 };
@@ -150,6 +152,9 @@ struct list_head *mrc_dev_list(const struct net *net);
 /* Returns 1 if that changed anything, 0 if not, or an error. */
 int mrc_dev_set(struct mrc_dev *mdev, const struct mrc_settings *settings,
 		struct netlink_ext_ack *extack);
+
+/* Queues @work with a reference to the device, which the work has to drop. */
+void mrc_dev_queue_work(struct mrc_dev *mdev, struct work_struct *work);
 
 /* Follows a change of configuration that may alter paths. */
 void mrc_dev_reconfigure(struct mrc_dev *mdev);

@@ -14,10 +14,8 @@ int mrc_fabric_init(const struct mrc_fabric_ops *ops)
 
 	mrc_upcalls = ops;
 	mrc_crc_init();
+	mrc_groups_register();
 
-	err = mrc_groups_register();
-	if (err)
-		goto err_crc;
 	err = mrc_plane_register();
 	if (err)
 		goto err_groups;
@@ -30,7 +28,6 @@ err_plane:
 	mrc_plane_unregister();
 err_groups:
 	mrc_groups_unregister();
-err_crc:
 	mrc_crc_exit();
 	return err;
 }

@@ -18,8 +18,6 @@ struct mrc_group {
 	bool joined;
 };
 
-static struct workqueue_struct *mrc_groups_queue;
-
 static void mrc_group_free(struct mrc_plane *plane, struct mrc_group *group)
 {
 	struct in6_addr multicast;
@@ -113,9 +111,7 @@ void mrc_groups_init(struct mrc_dev *mdev)
 
 void mrc_groups_refresh(struct mrc_dev *mdev)
 {
-	dev_hold(mdev->dev);
-	if (!queue_work(mrc_groups_queue, &mdev->address_work))
-		dev_put(mdev->dev);
+	mrc_dev_queue_work(mdev, &mdev->address_work);
 }
 
 static int mrc_groups_address_changed(struct net_device *dev)
@@ -145,21 +141,15 @@ static struct notifier_block mrc_groups_inet6_notifier = {
 	.notifier_call = mrc_groups_inet6_event,
 };
 
-int mrc_groups_register(void)
+void mrc_groups_register(void)
 {
-	mrc_groups_queue = alloc_workqueue("mrc-groups", WQ_PERCPU, 0);
-	if (!mrc_groups_queue)
-		return -ENOMEM;
-
 	/* These fail only for a block that is already registered. */
 	register_inetaddr_notifier(&mrc_groups_inet_notifier);
 	register_inet6addr_notifier(&mrc_groups_inet6_notifier);
-	return 0;
 }
 
 void mrc_groups_unregister(void)
 {
 	unregister_inet6addr_notifier(&mrc_groups_inet6_notifier);
 	unregister_inetaddr_notifier(&mrc_groups_inet_notifier);
-	destroy_workqueue(mrc_groups_queue);
 }

@@ -5,7 +5,7 @@
 
 #include "fabric/plane.h"
 
-int mrc_groups_register(void);
+void mrc_groups_register(void);
 void mrc_groups_unregister(void);
 void mrc_groups_init(struct mrc_dev *mdev);
 

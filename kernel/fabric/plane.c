@@ -89,7 +89,10 @@ struct mrc_plane *mrc_plane_of(const struct net_device *link)
 	return rtnl_dereference(link->rx_handler_data);
 }
 
-/* Returns whether the rate changed. A link without carrier keeps its last one. */
+/* Returns whether the rate changed. A link without carrier keeps its last one.
+ * ethtool takes the instance lock of the link and of any device below the link,
+ * and a notifier can run with one of those locks held, so must not call this.
+ */
 static bool mrc_plane_read_rate(struct mrc_plane *plane)
 {
 	struct ethtool_link_ksettings settings;
@@ -114,6 +117,29 @@ static void mrc_plane_changed(struct mrc_plane *plane, bool paths_too)
 	mrc_resolve_link_changed(plane);
 	mrc_upcalls->carrier(mdev);
 	mrc_plane_notify(plane, false);
+}
+
+static void mrc_planes_rate_work(struct work_struct *work)
+{
+	struct mrc_dev *mdev = container_of(work, struct mrc_dev, rate_work);
+	struct mrc_plane *plane;
+	u8 i;
+
+	rtnl_lock();
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		plane = mrc_plane_get(mdev, i);
+		if (plane && mrc_plane_read_rate(plane)) {
+			mrc_dev_reconfigure(mdev);
+			mrc_plane_notify(plane, false);
+		}
+	}
+	dev_put(mdev->dev);
+	rtnl_unlock();
+}
+
+void mrc_planes_init(struct mrc_dev *mdev)
+{
+	INIT_WORK(&mdev->rate_work, mrc_planes_rate_work);
 }
 
 static int mrc_plane_check_master(struct net_device *link, struct netlink_ext_ack *extack)
@@ -272,6 +298,10 @@ void mrc_plane_del_all(struct mrc_dev *mdev)
 	}
 }
 
+/* The instance lock of the link, or of a device below it, may or may not be held
+ * here. Nothing below calls an operation of the link's driver, but to transmit
+ * and to change the multicast filter, and neither takes that lock.
+ */
 static int mrc_plane_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct mrc_plane *plane = mrc_plane_of(netdev_notifier_info_to_dev(info));
@@ -281,11 +311,13 @@ static int mrc_plane_event(struct notifier_block *block, unsigned long event, vo
 
 	switch (event) {
 	case NETDEV_UP:
-	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
+		mrc_dev_queue_work(plane->mdev, &plane->mdev->rate_work);
+		fallthrough;
+	case NETDEV_DOWN:
 	case NETDEV_CHANGEADDR:
 	case NETDEV_CHANGENAME:
-		mrc_plane_changed(plane, mrc_plane_read_rate(plane));
+		mrc_plane_changed(plane, false);
 		break;
 	case NETDEV_CHANGEMTU:
 		mrc_groups_sync(plane);

@@ -76,6 +76,7 @@ static inline void mrc_plane_count(const struct mrc_plane *plane, enum mrc_plane
 
 int mrc_plane_register(void);
 void mrc_plane_unregister(void);
+void mrc_planes_init(struct mrc_dev *mdev);
 void mrc_plane_observe(mrc_plane_observer_t *observer);
 
 /* These need RTNL or RCU. */
