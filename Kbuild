@@ -5,7 +5,7 @@ include $(src)/kernel/compat/Kbuild.include
 
 obj-m += mrc.o
 
-mrc-y += kernel/main.o
+mrc-y += kernel/main.o kernel/compat/check.o
 mrc-y += $(addprefix kernel/proto/,ev_health.o ev_set.o ev_share.o handshake.o icrc.o nscc.o)
 mrc-y += $(addprefix kernel/proto/,recv_window.o send_window.o usid.o wire.o)
 mrc-y += $(addprefix kernel/fabric/,address.o crc.o denial.o dev.o discovery.o encap.o fabric.o)

@@ -1,25 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* What older kernels lack. Kbuild includes this first in every file, and sets
- * the MRC_HAVE_* flags by looking at the kernel's headers.
+ * each MRC_HAVE_* flag to 0 or 1 by looking at the kernel's headers. Test only
+ * those: #ifdef goes false without a word when a macro becomes an enumerator.
  */
 #ifndef _MRC_COMPAT_COMPAT_H
 #define _MRC_COMPAT_COMPAT_H
 
-#ifndef MRC_HAVE_EVENTFD_SIGNAL_ONE
+/* Whether crc32_le() uses the processor's instructions by itself, wherever it can. */
+#define MRC_COMPAT_CRC32_IS_FAST	MRC_HAVE_CRC32_OPTIMIZATIONS
+
+#if !MRC_HAVE_EVENTFD_SIGNAL_ONE
 #include <linux/eventfd.h>
 #define eventfd_signal(ctx)	eventfd_signal(ctx, 1)
 #endif
 
-#ifndef MRC_HAVE_GENL_INFO_DUMP
+#if !MRC_HAVE_GENL_INFO_DUMP
 /* The stand-in has only the attributes. */
 #define genl_info_dump(cb)	genl_dumpit_info(cb)
 #endif
 
-#ifndef MRC_HAVE_GENL_SPLIT_OPS
+#if !MRC_HAVE_GENL_SPLIT_OPS
 #define genl_split_ops		genl_ops
 #endif
 
-#ifndef MRC_HAVE_HRTIMER_SETUP
+#if !MRC_HAVE_HRTIMER_SETUP
 #include <linux/hrtimer.h>
 
 static inline void hrtimer_setup(struct hrtimer *timer,
@@ -31,39 +35,39 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
-#ifdef MRC_HAVE_NETDEV_LLTX
+#if MRC_HAVE_NETDEV_LLTX
 #define mrc_netdev_set_lltx(dev)	((dev)->lltx = true)
 #else
 #define mrc_netdev_set_lltx(dev)	((dev)->features |= NETIF_F_LLTX)
 #endif
 
-#if defined(MRC_HAVE_NETDEV_NETNS_IMMUTABLE)
+#if MRC_HAVE_NETDEV_NETNS_IMMUTABLE
 #define mrc_netdev_set_netns_immutable(dev)	((dev)->netns_immutable = true)
-#elif defined(MRC_HAVE_NETDEV_NETNS_LOCAL)
+#elif MRC_HAVE_NETDEV_NETNS_FIELD
 #define mrc_netdev_set_netns_immutable(dev)	((dev)->netns_local = true)
 #else
 #define mrc_netdev_set_netns_immutable(dev)	((dev)->features |= NETIF_F_NETNS_LOCAL)
 #endif
 
-#ifdef MRC_HAVE_CONST_POLICY_RANGE
+#if MRC_HAVE_CONST_POLICY_RANGE
 #define __mrc_policy_range	const
 #else
 #define __mrc_policy_range
 #endif
 
-#ifndef MRC_HAVE_SK_UID
-#define sk_uid(sk)		sock_i_uid(sk)
+#if !MRC_HAVE_SK_UID
+#define sk_uid(sk)		READ_ONCE((sk)->sk_uid)
 #endif
 
-#ifndef MRC_HAVE_SOCKADDR_UNSIZED
+#if !MRC_HAVE_SOCKADDR_UNSIZED
 #define sockaddr_unsized	sockaddr
 #endif
 
-#ifndef MRC_HAVE_SYSTEM_PERCPU_WQ
+#if !MRC_HAVE_SYSTEM_PERCPU_WQ
 #define system_percpu_wq	system_wq
 #endif
 
-#ifndef MRC_HAVE_WQ_PERCPU
+#if !MRC_HAVE_WQ_PERCPU
 #define WQ_PERCPU		0
 #endif
 

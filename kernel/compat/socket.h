@@ -6,21 +6,35 @@
 #include <linux/tcp.h>
 #include <net/sock.h>
 
-#ifndef TCP_AO_ADD_KEY
+#if !MRC_HAVE_TCP_AO
 #define TCP_AO_ADD_KEY	38
 #define TCP_AO_INFO	40
+#endif
+
+#if !MRC_HAVE_MEMCG_FROM_SK
+static inline struct mem_cgroup *mem_cgroup_from_sk(const struct sock *sk)
+{
+	return sk->sk_memcg;
+}
+#endif
+
+#if !MRC_HAVE_MEMCG_SK_PRESSURE
+static inline bool mem_cgroup_sk_under_memory_pressure(const struct sock *sk)
+{
+	return mem_cgroup_under_socket_pressure(mem_cgroup_from_sk(sk));
+}
 #endif
 
 /* Has setsockopt(2) pass SOL_SOCKET to the protocol too, which 6.1 cannot. */
 static inline void mrc_compat_take_sol_socket(struct socket *sock)
 {
-#ifdef SOCK_CUSTOM_SOCKOPT
+#if MRC_HAVE_SOCK_CUSTOM_SOCKOPT
 	set_bit(SOCK_CUSTOM_SOCKOPT, &sock->flags);
 #endif
 }
 
 /* The arguments of accept became a structure in 6.10. */
-#ifdef MRC_HAVE_PROTO_ACCEPT_ARG
+#if MRC_HAVE_PROTO_ACCEPT_ARG
 
 #define MRC_COMPAT_DEFINE_ACCEPT(...)
 #define MRC_COMPAT_ACCEPT(name)	name

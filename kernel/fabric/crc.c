@@ -57,8 +57,7 @@ void mrc_crc_init(void)
 {
 	struct crypto_shash *driver;
 
-	/* Then crc32_le() uses the processor's instructions by itself. */
-	if (IS_ENABLED(CONFIG_CRC32_ARCH))
+	if (MRC_COMPAT_CRC32_IS_FAST)
 		return;
 
 	driver = crypto_alloc_shash("crc32", 0, 0);
