@@ -9,7 +9,9 @@
 #define MRC_RDM_SMALL	1024
 
 /* A packet spans two pages at most of each gather entry. */
-static_assert(MRC_PMTU_MAX <= PAGE_SIZE && 2 * MRC_RDM_MAX_SGE < MAX_SKB_FRAGS);
+#define MRC_RDM_MAX_FRAGS	(2 * MRC_RDM_MAX_SGE)
+
+static_assert(MRC_PMTU_MAX <= PAGE_SIZE && MRC_RDM_MAX_FRAGS <= MAX_SKB_FRAGS);
 static_assert(MRC_RDM_MAX_MESSAGE <= MRC_MSG_MAX);
 
 static int mrc_rdm_send_copy(struct mrc_rdm_send *send, struct page_frag *frag)
@@ -123,5 +125,7 @@ int mrc_rdm_send_attach(const struct mrc_rdm_send *send, struct mrc_domain *doma
 		len -= part;
 		offset = 0;
 	}
-	return 0;
+
+	/* The iCRC takes a fragment too, and some kernels have none left for it. */
+	return skb_shinfo(skb)->nr_frags == MRC_RDM_MAX_FRAGS ? skb_linearize(skb) : 0;
 }

@@ -13,9 +13,9 @@
 #include "socket/stream.h"
 
 #define MRC_CHUNK_BYTES	SZ_256K
-#define MRC_CHUNK_FRAGS	16
 
-static_assert(MRC_CHUNK_FRAGS < MAX_SKB_FRAGS);
+/* A packet may refer to all of a chunk's fragments, and its iCRC takes another. */
+#define MRC_CHUNK_FRAGS	(MAX_SKB_FRAGS > 16 ? 16 : MAX_SKB_FRAGS - 1)
 
 /**
  * struct mrc_chunk - a run of the stream's bytes
