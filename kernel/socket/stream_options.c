@@ -92,7 +92,9 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 	u32 value;
 	int err;
 
-	/* The core allows SO_REUSEPORT only to the Internet's families. */
+	/* The core allows SO_REUSEPORT only to the Internet's families. Linux 6.1 never
+	 * asks us, which is why the option has a name at our own level too.
+	 */
 	if (level == SOL_SOCKET && name != SO_REUSEPORT)
 		return sock_setsockopt(sock, level, name, optval, optlen);
 	if (level != SOL_SOCKET && level != SOL_MRC && level != SOL_TCP)
@@ -103,7 +105,7 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 		return err;
 
 	lock_sock(sock->sk);
-	if (level == SOL_SOCKET)
+	if (level == SOL_SOCKET || (level == SOL_MRC && name == MRC_SO_REUSEPORT))
 		sock->sk->sk_reuseport = !!value;
 	else if (level == SOL_MRC)
 		err = mrc_stream_set_mrc(ssk, name, value);
@@ -192,7 +194,10 @@ int mrc_stream_getsockopt(struct socket *sock, int level, int name, char __user 
 	int err = -ENOPROTOOPT;
 
 	lock_sock(sock->sk);
-	if (level == SOL_MRC)
+	if (level == SOL_MRC && name == MRC_SO_REUSEPORT)
+		err = mrc_option_write(&(u32) { sock->sk->sk_reuseport }, sizeof(u32), optval,
+				       optlen);
+	else if (level == SOL_MRC)
 		err = mrc_options_get(&ssk->msk.options, mrc_stream_sock_qp(ssk), name, optval,
 				      optlen);
 	else if (level == SOL_TCP)

@@ -20,7 +20,7 @@ run_cases() {
 
 	for name in "${@:4}"; do
 		if [[ $name == SO_REUSEPORT* && $(uname -r) == 6.1.* ]]; then
-			skip "$label: $name" "Linux 6.1 allows the option only to AF_INET and AF_INET6"
+			skip "$label: $name" "on Linux 6.1 it takes MRC_SO_REUSEPORT, or mrc-run"
 			continue
 		fi
 		check "$label: $name" selftest-contract "$name" "${ends[@]}"

@@ -94,6 +94,21 @@ families_have_their_own_listeners() {
 	done
 }
 
+# As nginx's workers listen with "reuseport".
+listeners_share_a_port() {
+	local name replies
+
+	for name in first second; do
+		spawn_on h1 mrc-run socat TCP6-LISTEN:7,reuseport,fork "EXEC:echo $name"
+	done
+	wait_for 20 two_listeners
+	for _ in {1..32}; do
+		replies+=$(on h0 mrc-run --strict socat -u "TCP6:[$fabric]:7" -)
+		[[ $replies != *first* || $replies != *second* ]] || return 0
+	done
+	fail "one listener took every client: $replies"
+}
+
 two_listeners() {
 	(($(on h1 ss -Hltn | wc -l) == 2))
 }
@@ -151,6 +166,7 @@ lab_up --direct --planes 2 --no-mrcd
 connection_cases IPv6
 check "IPv6: a client finds the listener of its family" \
 	families_have_their_own_listeners TCP6 "[$fabric]"
+check "listeners share a port with SO_REUSEPORT" listeners_share_a_port
 check "the firewall knows the owner of a socket on TCP" firewall_knows_the_owner
 check "the libraries load from a folder with a space" folder_with_a_space
 run_deferred

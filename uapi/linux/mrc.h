@@ -54,6 +54,7 @@ struct sockaddr_mrc {
 #define MRC_SO_BACK_PRESSURE	9	/* 1: slow the peer when short of memory */
 #define MRC_SO_INFO		10	/* struct mrc_info; read only */
 #define MRC_SO_STRICT		11	/* fallback mode; 1: TCP only over loopback */
+#define MRC_SO_REUSEPORT	12	/* streams; SO_REUSEPORT, which Linux 6.1 refuses */
 /* 64 to 127 belong to SOCK_RDM. */
 
 #define MRC_FEATURE_TRIM_NACK		0x1

@@ -160,6 +160,23 @@ void settings_reach_the_peer(Rig &rig)
 	require(try_option(pair.client, MRC_SO_TIMEOUT, 500) == 0, "the timeout to be free");
 }
 
+void reuse_port_by_our_name(Rig &rig)
+{
+	const std::array listeners{open_socket(rig.server), open_socket(rig.server)};
+	std::uint16_t port = 0;
+
+	for (const auto &listener : listeners) {
+		require(get_option(listener, SOL_MRC, MRC_SO_REUSEPORT) == 0, "it to start off");
+		set_option(listener, SOL_MRC, MRC_SO_REUSEPORT, 1);
+		require(get_option(listener, SOL_MRC, MRC_SO_REUSEPORT) == 1 &&
+				get_option(listener, SOL_SOCKET, SO_REUSEPORT) == 1,
+			"one option under both names");
+		check(bind_to(listener, rig.server, port), "bind");
+		check(listen(listener.get(), 1), "listen");
+		port = local_name(listener).port();
+	}
+}
+
 void buffers_grow(Rig &rig)
 {
 	const auto tuned = rig.pair();
@@ -303,6 +320,7 @@ constexpr std::array cases{
 	Case{"bad options and addresses are refused", bad_arguments},
 	Case{"a socket on TCP has no Fast Open or control messages", fallback_keeps_its_limits},
 	Case{"settings reach the peer, and PSNs wrap", settings_reach_the_peer},
+	Case{"MRC_SO_REUSEPORT is SO_REUSEPORT", reuse_port_by_our_name},
 	Case{"buffers grow unless they are set", buffers_grow},
 	Case{"tiny packets are coalesced", tiny_packets},
 	Case{"stalled readers share a bounded memory", memory_limit},
