@@ -12,7 +12,7 @@
 
 /* Only what exists has a type, and only a name that is free can be declared. */
 #define MRC_NAME_1(name)	static_assert(sizeof(typeof(name) *))
-#define MRC_NAME_0(name)	static struct mrc_absent *name __maybe_unused
+#define MRC_NAME_0(name)	static char name[1] __maybe_unused
 #define MRC_STRUCT_1(tag)	static_assert(sizeof(struct tag))
 #define MRC_STRUCT_0(tag)	struct tag { int unused; }
 
@@ -40,7 +40,7 @@ MRC_CHECK_TYPE(MRC_HAVE_CONST_POLICY_RANGE, ((struct nla_policy *)0)->range,
 MRC_CHECK_TYPE(MRC_HAVE_EVENTFD_SIGNAL_ONE, eventfd_signal, void (struct eventfd_ctx *));
 
 /* A member cannot be shown to be absent, but what it replaced can be shown to exist. */
-#define MRC_NETDEV_HAS(bit)	MRC_NAME_1(!((struct net_device *)0)->bit)
+#define MRC_NETDEV_HAS(bit)	MRC_NAME_1((struct net_device) { .bit = 1 })
 
 #if MRC_HAVE_NETDEV_LLTX
 MRC_NETDEV_HAS(lltx);
