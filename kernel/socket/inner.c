@@ -176,6 +176,10 @@ struct socket *mrc_inner_enter(struct mrc_inner *inner)
 
 	mrc_inner_read_settings(inner, &now);
 	if (memcmp(&now, &inner->settings, sizeof(now))) {
+		/* Newer kernels clamp the window too, which the field alone would not do. */
+		if (now.rcvbuf && now.rcvbuf != READ_ONCE(inner->settings.rcvbuf))
+			sock_set_rcvbuf(inner->sock->sk, now.rcvbuf / 2);
+
 		lock_sock(inner->sock->sk);
 		mrc_inner_read_settings(inner, &now);
 		mrc_inner_update(inner, &now);

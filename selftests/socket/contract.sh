@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-# long-guests: debug stock 6.1
+# long-guests: debug stock 6.1 latest
 #
 # SOCK_STREAM does what TCP does. Each case of selftests/contract runs on TCP, on AF_MRC and in the
 # fallback mode against each kind of peer, and all must give the same results.

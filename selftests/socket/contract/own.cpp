@@ -133,6 +133,19 @@ void fallback_keeps_its_limits(Rig &rig)
 	require(sendmsg(pair.client.get(), &message, 0) == 1, "a control message to be ignored");
 }
 
+void fallback_clamps_its_window(Rig &rig)
+{
+	const auto clamp = [&](Kind kind) {
+		rig.client.kind = kind;
+		const auto fd = open_socket(rig.client);
+
+		set_option(fd, SOL_SOCKET, SO_RCVBUF, 32768);
+		return get_option(fd, SOL_TCP, TCP_WINDOW_CLAMP);
+	};
+
+	require(clamp(Kind::fallback) == clamp(Kind::tcp), "the clamp that TCP has");
+}
+
 void settings_reach_the_peer(Rig &rig)
 {
 	const auto listener = rig.listener();
@@ -319,6 +332,7 @@ void close_during_outage(Rig &rig)
 constexpr std::array cases{
 	Case{"bad options and addresses are refused", bad_arguments},
 	Case{"a socket on TCP has no Fast Open or control messages", fallback_keeps_its_limits},
+	Case{"SO_RCVBUF clamps the window of the TCP inside", fallback_clamps_its_window},
 	Case{"settings reach the peer, and PSNs wrap", settings_reach_the_peer},
 	Case{"MRC_SO_REUSEPORT is SO_REUSEPORT", reuse_port_by_our_name},
 	Case{"buffers grow unless they are set", buffers_grow},
