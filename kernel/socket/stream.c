@@ -325,6 +325,9 @@ void mrc_stream_close(struct mrc_stream *stream, bool reset)
 {
 	bool finished;
 
+	mrc_tuner_release(&stream->tx.tuner);
+	mrc_tuner_release(&stream->rx.tuner);
+
 	spin_lock_bh(&stream->lock);
 	reset |= stream->rx.unread || stream->state == TCP_SYN_SENT ||
 		 (stream->tx.queued && mrc_memory_state() == MRC_MEMORY_EXHAUSTED);

@@ -7,6 +7,7 @@
 
 #include <linux/sched/mm.h>
 
+#include "compat/socket.h"
 #include "socket/stream_sock.h"
 
 static int mrc_stream_listen_admit(struct mrc_sock *msk, struct mrc_request *request)
@@ -42,7 +43,7 @@ static int mrc_stream_listen_admit(struct mrc_sock *msk, struct mrc_request *req
 static int mrc_stream_listen_request(struct mrc_listener *listener, struct mrc_request *request)
 {
 	struct mrc_sock *msk = container_of(listener, struct mrc_sock, listener);
-	struct mem_cgroup *old = set_active_memcg(msk->sk.sk_memcg);
+	struct mem_cgroup *old = set_active_memcg(mem_cgroup_from_sk(&msk->sk));
 	int err = mrc_stream_listen_admit(msk, request);
 
 	set_active_memcg(old);
@@ -94,6 +95,8 @@ void mrc_stream_listen_take(struct sock *sk, struct sock *child)
 	struct mrc_stream_sock *listener = mrc_stream_sk(sk), *ssk = mrc_stream_sk(child);
 	struct mrc_stream *stream = mrc_stream_listen_pop(sk);
 
+	/* The listener may be from another cgroup, as with socket activation. */
+	mrc_memory_fit_buffers(sk, child);
 	mrc_sock_inherit(&ssk->msk, &listener->msk, &stream->qp);
 	ssk->tcp = listener->tcp;
 	ssk->owned = stream;

@@ -7,6 +7,9 @@
  * a gap are refused. A refused packet is sent again, and nothing is ever reneged on.
  */
 
+#include <linux/memcontrol.h>
+
+#include "compat/socket.h"
 #include "socket/stream.h"
 #include "socket/stream_sock.h"
 
@@ -42,11 +45,17 @@ static u32 mrc_stream_rcvbuf_window(const struct sock *sk)
 	return min_t(u32, READ_ONCE(sk->sk_rcvbuf) / 2, SZ_256M);
 }
 
-static u32 mrc_stream_rx_window(const struct mrc_stream_rx *rx)
+/* As with TCP, a cgroup's pressure takes the window only from a reader that falls behind.
+ * The window changes nowhere else, so a reader can count on the credit that it implies.
+ */
+static void mrc_stream_rx_set_window(struct mrc_stream_rx *rx, const struct sock *sk)
 {
-	if (mrc_memory_state() == MRC_MEMORY_AMPLE)
-		return READ_ONCE(rx->window);
-	return min_t(u32, READ_ONCE(rx->window), MRC_BUFFER_SCARCE);
+	u32 window = mrc_stream_rcvbuf_window(sk);
+
+	rx->throttled = (rx->throttled || rx->unread > window / 2) && mrc_memory_cgroup_pressed(sk);
+	if (rx->throttled || mrc_memory_state() != MRC_MEMORY_AMPLE)
+		window = min_t(u32, window, MRC_BUFFER_SCARCE);
+	WRITE_ONCE(rx->window, window);
 }
 
 void mrc_stream_rx_init(struct mrc_stream_rx *rx, const struct sock *sk)
@@ -54,8 +63,8 @@ void mrc_stream_rx_init(struct mrc_stream_rx *rx, const struct sock *sk)
 	rx->early = RB_ROOT_CACHED;
 	__skb_queue_head_init(&rx->ready);
 	__skb_queue_head_init(&rx->reading);
-	rx->window = mrc_stream_rcvbuf_window(sk);
-	rx->limit = mrc_stream_rx_window(rx);
+	mrc_stream_rx_set_window(rx, sk);
+	rx->limit = rx->window;
 }
 
 static void mrc_stream_rx_account(struct mrc_stream_rx *rx, long bytes)
@@ -69,7 +78,7 @@ static void mrc_stream_rx_account(struct mrc_stream_rx *rx, long bytes)
 }
 
 /* The core's accounting is used only to reach the cgroup. We keep our own count,
- * since sk_forward_alloc belongs to the socket lock.
+ * since sk_forward_alloc belongs to the socket lock. Only cgroup v1 ever refuses.
  */
 bool mrc_stream_rx_charge(struct mrc_stream *stream)
 {
@@ -79,7 +88,7 @@ bool mrc_stream_rx_charge(struct mrc_stream *stream)
 
 	lockdep_assert_held(&stream->lock);
 
-	if (!sk || !mem_cgroup_sockets_enabled || !sk->sk_memcg)
+	if (!sk || !mem_cgroup_sockets_enabled || !mem_cgroup_from_sk(sk))
 		return true;
 
 	if (due > rx->charged && !__sk_mem_schedule(sk, due - rx->charged, SK_MEM_RECV))
@@ -129,12 +138,21 @@ static void mrc_stream_rx_discard(struct mrc_stream_rx *rx, struct sk_buff *skb)
 	consume_skb(skb);
 }
 
+/* A packet from this host still refers to its sender's pages, for which a cgroup may pay. */
+static bool mrc_rx_is_on_senders_account(const struct sk_buff *skb)
+{
+	return skb_shinfo(skb)->nr_frags &&
+	       folio_memcg_kmem(page_folio(skb_frag_page(&skb_shinfo(skb)->frags[0])));
+}
+
 static void mrc_stream_rx_append(struct mrc_stream_rx *rx, struct sk_buff *skb, bool tight)
 {
 	u32 len = mrc_rx_cb(skb)->len;
 	bool wasteful;
 
-	if (tight)
+	if (rx->unread >= MRC_BUFFER_LIMITED && mrc_rx_is_on_senders_account(skb))
+		wasteful = true;
+	else if (tight)
 		wasteful = skb->truesize > 2 * len;
 	else
 		wasteful = len <= MRC_RX_SMALL && !skb_queue_empty(&rx->ready);
@@ -198,6 +216,17 @@ static void mrc_stream_rx_set_pressure(struct mrc_stream *stream, bool short_of_
 	}
 }
 
+/* Only reading will let more in, so SO_RCVLOWAT must not keep the reader waiting. */
+static void mrc_stream_rx_refuse(struct mrc_stream *stream)
+{
+	if (stream->rx.refused || stream->rx.unread < MRC_BUFFER_SCARCE)
+		return;
+
+	WRITE_ONCE(stream->rx.refused, true);
+	if (stream->sk)
+		stream->sk->sk_data_ready(stream->sk);
+}
+
 static int mrc_stream_rx_admit(struct mrc_stream *stream, const struct mrc_write *write,
 			       struct sk_buff *skb)
 {
@@ -224,6 +253,7 @@ static int mrc_stream_rx_admit(struct mrc_stream *stream, const struct mrc_write
 	full = memory == MRC_MEMORY_EXHAUSTED || rx->held / (in_order ? 3 : 2) > budget;
 	if (full && !(in_order && rx->unread < MRC_BUFFER_SCARCE)) {
 		mrc_stream_rx_account(rx, -(long)skb->truesize);
+		mrc_stream_rx_refuse(stream);
 		return -ENOBUFS;
 	}
 
@@ -270,11 +300,9 @@ int mrc_stream_rx_fin(struct mrc_stream *stream, u32 offset)
 /* The limit to grant now, or 0 if it would not be worth a packet. */
 static u64 mrc_stream_rx_next_limit(const struct mrc_stream_rx *rx)
 {
-	u32 window = mrc_stream_rx_window(rx);
-
-	if (rx->fin || rx->closed || rx->read + window < rx->limit + window / 4)
+	if (rx->fin || rx->closed || rx->read + rx->window < rx->limit + rx->window / 4)
 		return 0;
-	return rx->read + window;
+	return rx->read + rx->window;
 }
 
 bool mrc_stream_rx_grant(struct mrc_stream *stream)
@@ -293,7 +321,7 @@ bool mrc_stream_readable(const struct mrc_stream *stream, const struct sock *sk)
 	u32 unread = READ_ONCE(stream->rx.unread);
 
 	return unread >= READ_ONCE(sk->sk_rcvlowat) ||
-	       unread >= mrc_stream_rx_window(&stream->rx) / 2;
+	       unread >= READ_ONCE(stream->rx.window) / 2 || READ_ONCE(stream->rx.refused);
 }
 
 void mrc_stream_rx_notify(struct mrc_stream *stream)
@@ -330,7 +358,7 @@ static void mrc_stream_rx_consume(struct mrc_stream *stream, u32 len)
 	u64 read = rx->read + len;
 	struct sk_buff *skb;
 	long freed = 0;
-	u32 wanted;
+	u32 size;
 	bool grant;
 
 	while ((skb = skb_peek(&rx->reading)) &&
@@ -340,16 +368,17 @@ static void mrc_stream_rx_consume(struct mrc_stream *stream, u32 len)
 		consume_skb(skb);
 	}
 
-	if (!(sk->sk_userlocks & SOCK_RCVBUF_LOCK) && rx->window < MRC_BUFFER_MAX) {
-		wanted = 2 * mrc_tuner_update(&rx->tuner, &stream->qp, read);
-		if (wanted > sk->sk_rcvbuf)
-			WRITE_ONCE(sk->sk_rcvbuf, wanted);
+	size = mrc_stream_rcvbuf_window(sk);
+	if (!(sk->sk_userlocks & SOCK_RCVBUF_LOCK) && size < MRC_BUFFER_MAX) {
+		size = mrc_tuner_update(&rx->tuner, &stream->qp, sk, size, read, MRC_BUFFER_MAX);
+		WRITE_ONCE(sk->sk_rcvbuf, 2 * size);
 	}
 
 	spin_lock_bh(&stream->lock);
 	rx->read = read;
 	WRITE_ONCE(rx->unread, rx->unread - len);
-	WRITE_ONCE(rx->window, mrc_stream_rcvbuf_window(sk));
+	WRITE_ONCE(rx->refused, false);
+	mrc_stream_rx_set_window(rx, sk);
 	mrc_stream_rx_account(rx, -freed);
 	mrc_stream_rx_charge(stream);
 	grant = mrc_stream_rx_next_limit(rx);

@@ -24,6 +24,8 @@ struct mrc_stream;
  * @held: the true size of all packets held
  * @charged: how much the socket's cgroup has been charged for them
  * @pressure: what the transport was last told
+ * @refused: a packet was, for want of memory, since the last read; may be read without the lock
+ * @throttled: the reader fell behind under its cgroup's pressure, which has not ended
  * @fin: the peer has ended the stream
  * @closed: nobody will read any more
  * @tuner: sizes @window; under the socket lock
@@ -41,6 +43,8 @@ struct mrc_stream_rx {
 	u32 held;
 	u32 charged;
 	u8 pressure;
+	bool refused;
+	bool throttled;
 	bool fin;
 	bool closed;
 	struct mrc_tuner tuner;
@@ -66,7 +70,7 @@ void mrc_stream_rx_init(struct mrc_stream_rx *rx, const struct sock *sk);
 int mrc_stream_rx_place(struct mrc_qp *qp, const struct mrc_write *write, struct sk_buff *skb);
 
 /* With the stream's lock held. mrc_stream_rx_grant() moves the limit if the peer
- * should be told, and mrc_stream_rx_charge() says whether the cgroup had room.
+ * should be told, and mrc_stream_rx_charge() says whether the cgroup took the charge.
  */
 int mrc_stream_rx_fin(struct mrc_stream *stream, u32 offset);
 bool mrc_stream_rx_grant(struct mrc_stream *stream);
@@ -79,7 +83,7 @@ void mrc_stream_rx_close(struct mrc_stream *stream);
  */
 int mrc_stream_read(struct mrc_stream *stream, struct mrc_stream_reader *reader);
 
-/* Needs no lock. Whether SO_RCVLOWAT is met, as far as the window allows. */
+/* Needs no lock. Whether SO_RCVLOWAT is met, as far as the window and memory allow. */
 bool mrc_stream_readable(const struct mrc_stream *stream, const struct sock *sk);
 
 #endif /* _MRC_SOCKET_STREAM_RX_H */

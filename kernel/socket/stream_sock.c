@@ -13,6 +13,7 @@
  * the data that the stream holds.
  */
 static long mrc_stream_no_limits[3] = { LONG_MAX, LONG_MIN, LONG_MAX };
+static int mrc_stream_least_buffer = MRC_BUFFER_SCARCE;
 static atomic_long_t mrc_stream_pages;
 static DEFINE_PER_CPU(int, mrc_stream_pages_pending);
 
@@ -56,6 +57,7 @@ struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *so
 	sk = &msk->sk;
 	sk->sk_sndbuf = MRC_BUFFER_INITIAL;
 	sk->sk_rcvbuf = 2 * MRC_BUFFER_INITIAL;
+	mrc_memory_fit_buffers(sk, sk);
 	sk->sk_write_space = mrc_stream_sock_write_space;
 	mrc_stream_options_init(sk);
 	mrc_compat_take_sol_socket(sock);
@@ -416,6 +418,9 @@ int mrc_stream_proto_register(struct proto *proto)
 	proto->memory_allocated = &mrc_stream_pages;
 	proto->per_cpu_fw_alloc = &mrc_stream_pages_pending;
 	proto->sysctl_mem = mrc_stream_no_limits;
+	/* The sock_exceed_buf_limit tracepoint reads these. */
+	proto->sysctl_rmem = &mrc_stream_least_buffer;
+	proto->sysctl_wmem = &mrc_stream_least_buffer;
 	return proto_register(proto, 1);
 }
 

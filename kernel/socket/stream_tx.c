@@ -346,7 +346,7 @@ static int mrc_frag_copy(struct bio_vec *frag, struct iov_iter *from, size_t len
 
 static void mrc_stream_tx_tune(struct mrc_stream *stream, struct sock *sk)
 {
-	u32 size;
+	u32 credit, size;
 	u64 acked;
 
 	if (sk->sk_userlocks & SOCK_SNDBUF_LOCK || sk->sk_sndbuf >= MRC_BUFFER_MAX)
@@ -354,11 +354,11 @@ static void mrc_stream_tx_tune(struct mrc_stream *stream, struct sock *sk)
 
 	spin_lock_bh(&stream->lock);
 	acked = stream->tx.acked;
+	credit = min_t(u64, stream->tx.limit - acked, MRC_BUFFER_MAX);
 	spin_unlock_bh(&stream->lock);
 
-	size = mrc_tuner_update(&stream->tx.tuner, &stream->qp, acked);
-	if (size > sk->sk_sndbuf)
-		WRITE_ONCE(sk->sk_sndbuf, size);
+	size = mrc_tuner_update(&stream->tx.tuner, &stream->qp, sk, sk->sk_sndbuf, acked, credit);
+	WRITE_ONCE(sk->sk_sndbuf, size);
 }
 
 int mrc_stream_write(struct mrc_stream *stream, struct msghdr *msg)

@@ -20,7 +20,7 @@ from mrctest.libc import call, inside
 from mrctest.node import back_to_back
 from mrctest.sockets import (AF_MRC, RECV, Domain, QueuePair, Socket, connect_queue_pairs,
                              listening_pair, memory_of)
-from mrctest.tap import VIRTUAL_TIME, check, defer, raises, run, scope, wait_for
+from mrctest.tap import VIRTUAL_TIME, check, defer, in_child, raises, run, scope, wait_for
 
 OTHER = 4973
 CGROUPS = pathlib.Path("/sys/fs/cgroup")
@@ -137,18 +137,6 @@ def port_cannot_be_shared(near):
         listener.listen()
         with raises(errno.EADDRINUSE):
             second._call("bind", near.address, listener.port)
-
-
-def in_child(function):
-    if not (child := os.fork()):
-        try:
-            with scope():
-                function()
-            os._exit(0)
-        except BaseException as error:
-            print("#", repr(error), flush=True)
-            os._exit(1)
-    assert os.waitpid(child, 0)[1] == 0
 
 
 def become_root_of_a_user_namespace():

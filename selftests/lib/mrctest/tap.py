@@ -69,6 +69,19 @@ def check(name, case, *args, skip=None, **kwargs):
           flush=True)
 
 
+def in_child(function):
+    """Runs part of a case in a process of its own."""
+    if not (child := os.fork()):
+        try:
+            with scope():
+                function()
+            os._exit(0)
+        except BaseException as error:
+            print("#", repr(error), flush=True)
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def wait_for(condition, step=0.001):
     deadline = time.monotonic() + PATIENCE
     while not condition():
