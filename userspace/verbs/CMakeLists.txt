@@ -3,8 +3,8 @@
 pkg_check_modules(IBVERBS REQUIRED libibverbs)
 
 # mrc-run preloads this into every program, so it loads libibverbs only if that is used.
-add_library(mrc-verbs SHARED context.cpp cq.cpp device.cpp device_calls.cpp object_calls.cpp qp.cpp
-	refused_calls.cpp)
+add_library(mrc-verbs SHARED context.cpp cq.cpp device.cpp device_calls.cpp forward.cpp
+	object_calls.cpp provider.cpp qp.cpp)
 target_compile_definitions(mrc-verbs PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 target_include_directories(mrc-verbs PUBLIC ${IBVERBS_INCLUDE_DIRS})
 target_link_libraries(mrc-verbs PRIVATE mrc_socket mrc_netlink ${CMAKE_DL_LIBS})

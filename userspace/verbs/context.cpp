@@ -28,11 +28,10 @@ Access to_access(unsigned access)
 
 } // namespace
 
-// With no extended operations, the inline calls of <infiniband/verbs.h> refuse all but these.
-Context::Context(ibv_device *opened) : ibv_context{}
+// A device is listed only if there is a blank context.
+Context::Context(ibv_device *opened) : ProviderContext{*blank_context()}
 {
 	device = opened;
-	cmd_fd = -1;
 	async_fd = failures.fd();
 	num_comp_vectors = 1;
 

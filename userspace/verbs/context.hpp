@@ -25,7 +25,7 @@ private:
 	std::atomic<int> &users_;
 };
 
-struct Context : ibv_context {
+struct Context : ProviderContext {
 	explicit Context(ibv_device *opened);
 
 	[[nodiscard]] ibv_async_event next_event();
@@ -33,14 +33,14 @@ struct Context : ibv_context {
 	Events<Qp> failures;
 };
 
-struct Pd : ibv_pd {
+struct Pd : ibv_pd, ProviderRoom<> {
 	explicit Pd(ibv_context *owner) : ibv_pd{.context = owner, .handle = 0} {}
 
 	Domain domain;
 	std::atomic<int> users = 0;
 };
 
-class Mr : public ibv_mr {
+class Mr : public ibv_mr, ProviderRoom<> {
 public:
 	Mr(Pd &owner, void *start, std::size_t size, std::uint64_t iova, unsigned access);
 

@@ -19,7 +19,7 @@ struct Channel : ibv_comp_channel {
 	std::atomic<int> users = 0;
 };
 
-class Cq : public ibv_cq {
+class Cq : public ibv_cq, ProviderRoom<> {
 public:
 	Cq(ibv_context *owner, int entries, void *user_context, Channel *target);
 	~Cq();

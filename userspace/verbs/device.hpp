@@ -3,9 +3,8 @@
 
 #pragma once
 
-#include <infiniband/verbs.h>
+#include "verbs/provider.hpp"
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -13,7 +12,7 @@
 
 namespace mrc::verbs {
 
-class Device : public ibv_device {
+class Device : public ibv_device, ProviderDevice, ProviderRoom<> {
 public:
 	static constexpr std::uint8_t port = 1;
 	static constexpr std::size_t max_gids = 16;
@@ -33,8 +32,6 @@ public:
 	[[nodiscard]] std::vector<ibv_gid_entry> gids() const;
 
 private:
-	// Vendors' libraries look here for their own operations, to recognise their devices.
-	[[maybe_unused]] std::array<void *, 16> no_provider_{};
 	std::uint32_t ifindex_;
 };
 

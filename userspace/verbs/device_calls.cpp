@@ -6,23 +6,27 @@
 #include "verbs/forward.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
-#include <memory>
 
 using namespace mrc::verbs;
 
 namespace {
 
-// Our lists are preceded by the one that libibverbs gave, which must go back to it.
-ibv_device **join_lists(ibv_device **real, int &count)
+// libibverbs frees a list with free(), and a program may hand ours straight to it.
+ibv_device **append_ours(ibv_device **real, int &count)
 {
 	const auto ours = Device::list();
+	const std::size_t added = !ours.empty() && blank_context() ? ours.size() : 0;
 
-	auto block = std::make_unique<ibv_device *[]>(count + ours.size() + 2);
-	block[0] = reinterpret_cast<ibv_device *>(real);
-	std::copy(ours.begin(), ours.end(), std::copy_n(real, count, &block[1]));
-	count += static_cast<int>(ours.size());
-	return block.release() + 1;
+	// NOLINTNEXTLINE(cppcoreguidelines-no-malloc)
+	void *const grown = std::realloc(real, (count + added + 1) * sizeof(void *));
+	require(grown, ENOMEM);
+
+	auto **const list = static_cast<ibv_device **>(grown);
+	*std::copy_n(ours.begin(), added, list + count) = nullptr;
+	count += static_cast<int>(added);
+	return list;
 }
 
 ibv_gid_entry find_gid(const Device &device, std::uint32_t port, std::uint32_t index)
@@ -47,16 +51,21 @@ std::uint32_t mrc_verbs_ifindex(const ibv_context *context) noexcept
 
 ibv_device **ibv_get_device_list(int *num_devices)
 {
-	// This fails on a host with no RDMA support, where ours are all there is.
 	int count = 0;
-	auto **const real = REAL(ibv_get_device_list)(&count);
-	count = real ? count : 0;
+	ibv_device **list = nullptr;
 
-	auto **const list = pointer_of([&] { return join_lists(real, count); });
-	if (!list && real)
-		REAL(ibv_free_device_list)(real);
+	if (libibverbs()) {
+		// This fails on a host with no RDMA support, where ours are all there is.
+		list = REAL(ibv_get_device_list)(&count);
+		count = list ? count : 0;
+		// If ours cannot be listed, as in a sandbox without netlink, the real ones remain.
+		if (!is_hidden_from(__builtin_return_address(0)))
+			error_of([&] { list = append_ours(list, count); });
+	} else {
+		errno = ENOSYS;
+	}
 	if (num_devices)
-		*num_devices = list ? count : 0;
+		*num_devices = count;
 	return list;
 }
 
@@ -65,9 +74,11 @@ void ibv_free_device_list(ibv_device **list)
 	if (!list)
 		return;
 
-	const std::unique_ptr<ibv_device *[]> block { list - 1 };
-	if (block[0])
-		REAL(ibv_free_device_list)(reinterpret_cast<ibv_device **>(block[0]));
+	auto **end = list;
+	while (*end)
+		++end;
+	*std::remove_if(list, end, Device::from) = nullptr;
+	REAL(ibv_free_device_list)(list);
 }
 
 int ibv_get_device_index(ibv_device *device)

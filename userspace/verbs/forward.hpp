@@ -7,8 +7,8 @@
 
 #include <dlfcn.h>
 
-#include <cstdio>
-#include <cstdlib>
+#include <cerrno>
+#include <type_traits>
 
 // These are macros that choose between an inline path and the functions that we define.
 #undef ibv_query_port
@@ -27,26 +27,36 @@ inline bool is_ours(const auto *object)
 	return device_of(object->context);
 }
 
-// By name, not RTLD_NEXT, which misses a library that a plug-in loaded for itself.
-inline void *real_symbol(const char *name)
-{
-	static void *const library = dlopen("libibverbs.so.1", RTLD_LAZY);
+// The program's own copy, or else the system's. Null if there is neither.
+void *libibverbs();
 
-	void *const symbol = library ? dlsym(library, name) : nullptr;
-	if (!symbol) {
-		std::fprintf(stderr, "libmrc-verbs: libibverbs.so.1 does not provide %s\n", name);
-		std::abort();
-	}
-	return symbol;
+// Whether the code at this address is in a library that would choose our device and then fail.
+bool is_hidden_from(const void *caller);
+
+// A program that probes for a function finds ours, though its libibverbs may be too old to have it.
+template <typename Result, typename... Arguments>
+Result missing(Arguments... /*arguments*/)
+{
+	errno = EOPNOTSUPP;
+	if constexpr (std::is_signed_v<Result>)
+		return -1;
+	else
+		return Result();
 }
 
-template <auto Function>
-auto real(const char *name)
+template <typename Function>
+Function *real(const char *name)
 {
-	static void *const symbol = real_symbol(name);
-	return reinterpret_cast<decltype(Function)>(symbol);
+	void *const symbol = libibverbs() ? dlsym(libibverbs(), name) : nullptr;
+	Function *const fallback = missing;
+
+	return symbol ? reinterpret_cast<Function *>(symbol) : fallback;
 }
 
 } // namespace mrc::verbs
 
-#define REAL(function) (mrc::verbs::real<&(function)>(#function))
+#define REAL(function)                                                                             \
+	([] {                                                                                      \
+		static auto *const found = mrc::verbs::real<decltype(function)>(#function);        \
+		return found;                                                                      \
+	}())

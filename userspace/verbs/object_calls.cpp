@@ -25,9 +25,33 @@ ibv_mr *register_memory(ibv_pd *pd, void *addr, std::size_t length, std::uint64_
 	});
 }
 
+// How struct ibv_mr_init_attr begins. Debian 12's header does not have it.
+struct MrAttributes {
+	static constexpr std::uint64_t has_iova = 1 << 0;
+	static constexpr std::uint64_t has_addr = 1 << 1;
+	// From ibv_alloc_buf(), which gives ordinary memory for our device.
+	static constexpr std::uint64_t has_buf = 1 << 5;
+
+	std::size_t length;
+	int access;
+	std::uint64_t comp_mask;
+	std::uint64_t iova;
+	void *addr;
+};
+
+// Libraries probe for these features, so no message is printed.
+template <typename Result>
+Result unsupported(Result result)
+{
+	errno = EOPNOTSUPP;
+	return result;
+}
+
 } // namespace
 
 extern "C" {
+
+struct ibv_mr_init_attr;
 
 ibv_pd *ibv_alloc_pd(ibv_context *context)
 {
@@ -61,6 +85,30 @@ ibv_mr *ibv_reg_mr_iova2(ibv_pd *pd, void *addr, std::size_t length, std::uint64
 	if (!is_ours(pd))
 		return REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access);
 	return register_memory(pd, addr, length, iova, access);
+}
+
+ibv_mr *ibv_reg_mr_ex(ibv_pd *pd, ibv_mr_init_attr *mr_init_attr)
+{
+	if (!is_ours(pd))
+		return REAL(ibv_reg_mr_ex)(pd, mr_init_attr);
+
+	const auto &attr = *reinterpret_cast<const MrAttributes *>(mr_init_attr);
+	if ((attr.comp_mask & ~(MrAttributes::has_iova | MrAttributes::has_buf)) !=
+	    MrAttributes::has_addr)
+		return unsupported(nullptr);
+
+	const auto iova = attr.comp_mask & MrAttributes::has_iova
+				  ? attr.iova
+				  : reinterpret_cast<std::uintptr_t>(attr.addr);
+	return register_memory(pd, attr.addr, attr.length, iova, attr.access);
+}
+
+// libibverbs' own refusal would tell the program that the region can no longer be used.
+int ibv_rereg_mr(ibv_mr *mr, int flags, ibv_pd *pd, void *addr, std::size_t length, int access)
+{
+	if (!is_ours(mr))
+		return REAL(ibv_rereg_mr)(mr, flags, pd, addr, length, access);
+	return unsupported(IBV_REREG_MR_ERR_INPUT);
 }
 
 int ibv_dereg_mr(ibv_mr *mr)
@@ -97,6 +145,13 @@ ibv_cq *ibv_create_cq(ibv_context *context, int cqe, void *cq_context, ibv_comp_
 	});
 }
 
+int ibv_resize_cq(ibv_cq *cq, int cqe)
+{
+	if (!is_ours(cq))
+		return REAL(ibv_resize_cq)(cq, cqe);
+	return cqe > 0 && cqe <= cq->cqe ? 0 : unsupported(EOPNOTSUPP);
+}
+
 int ibv_destroy_cq(ibv_cq *cq)
 {
 	return is_ours(cq) ? destroy_unused(static_cast<Cq *>(cq)) : REAL(ibv_destroy_cq)(cq);
@@ -119,6 +174,11 @@ ibv_qp *ibv_create_qp(ibv_pd *pd, ibv_qp_init_attr *qp_init_attr)
 	if (!is_ours(pd))
 		return REAL(ibv_create_qp)(pd, qp_init_attr);
 	return pointer_of([&] { return new Qp{*static_cast<Pd *>(pd), *qp_init_attr}; });
+}
+
+ibv_qp_ex *ibv_qp_to_qp_ex(ibv_qp *qp)
+{
+	return is_ours(qp) ? unsupported(nullptr) : REAL(ibv_qp_to_qp_ex)(qp);
 }
 
 int ibv_modify_qp(ibv_qp *qp, ibv_qp_attr *attr, int attr_mask)

@@ -9,7 +9,7 @@
 
 namespace mrc::verbs {
 
-class Qp : public ibv_qp {
+class Qp : public ibv_qp, ProviderRoom<> {
 public:
 	// Updates `init.cap` to what was granted.
 	Qp(Pd &owner, ibv_qp_init_attr &init);

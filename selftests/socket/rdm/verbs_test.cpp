@@ -3,6 +3,7 @@
 
 #include "verbs_harness.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <net/if.h>
 #include <poll.h>
@@ -81,9 +82,34 @@ struct VerbsPair {
 	ibv_send_wr write = server.write_from(source);
 };
 
+// Looks a function up as a library has it, and not as mrc-run replaces it.
+template <typename Function>
+Function *original(const char *library, const char *name)
+{
+	void *const handle = dlopen(library, RTLD_NOW);
+	if (!handle)
+		throw std::runtime_error{dlerror()};
+	void *const symbol = dlsym(handle, name);
+	if (!symbol)
+		throw std::runtime_error{dlerror()};
+	return reinterpret_cast<Function *>(symbol);
+}
+
+#define ORIGINAL(function) original<decltype(function)>("libibverbs.so.1", #function)
+
+// Calls a vendor's function, without its header, with attributes that are all zero.
+template <typename Result>
+Result vendor_call(const char *library, const char *name, void *object)
+{
+	std::array<std::uint64_t, 128> first{};
+	std::array<std::uint64_t, 128> second{};
+
+	return original<Result(void *, void *, void *)>(library, name)(object, &first, &second);
+}
+
 } // namespace
 
-TEST_CASE("verbs: the device has one active port whose GID is its address")
+TEST_CASE("verbs: the device has one active port whose GID is its address", "[rdma-core]")
 {
 	const Host host{"h1"};
 	auto *context = host.context.get();
@@ -148,7 +174,7 @@ TEST_CASE_METHOD(VerbsPair, "verbs: a region may start at any address")
 	CHECK(refusal(ibv_reg_mr(pd, mr->addr, page, IBV_ACCESS_REMOTE_WRITE)) == EINVAL);
 }
 
-TEST_CASE_METHOD(VerbsPair, "verbs: what MRC lacks is refused at once")
+TEST_CASE_METHOD(VerbsPair, "verbs: what MRC lacks is refused at once", "[rdma-core]")
 {
 	for (const auto opcode : {IBV_WR_SEND, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD}) {
 		write.opcode = opcode;
@@ -169,9 +195,118 @@ TEST_CASE_METHOD(VerbsPair, "verbs: what MRC lacks is refused at once")
 	CHECK(refusal(ibv_reg_mr(pd, client.memory.data(), 1, IBV_ACCESS_ON_DEMAND)) == EOPNOTSUPP);
 	CHECK(refusal(ibv_qp_to_qp_ex(client.qp.get())) == EOPNOTSUPP);
 	CHECK(ibv_query_ece(client.qp.get(), &ece) == EOPNOTSUPP);
+	CHECK(ibv_attach_mcast(client.qp.get(), &ah.grh.dgid, 0) == EOPNOTSUPP);
+	CHECK(refusal(ibv_import_pd(pd->context, 0)) == EOPNOTSUPP);
+	CHECK(refusal(ibv_reg_dmabuf_mr(pd, 0, page, 0, 0, 0)) == EOPNOTSUPP);
+	CHECK(ibv_rereg_mr(client.mr.get(), IBV_REREG_MR_CHANGE_PD, pd, nullptr, 0, 0) ==
+	      IBV_REREG_MR_ERR_INPUT);
 	CHECK(ibv_resize_cq(client.cq.get(), 1000) == EOPNOTSUPP);
 	CHECK(ibv_query_qp_data_in_order(client.qp.get(), IBV_WR_RDMA_WRITE, 0) == 0);
 	CHECK(client.move_to(IBV_QPS_RESET) == EOPNOTSUPP);
+}
+
+TEST_CASE_METHOD(VerbsPair, "verbs: vendors' libraries do the device no harm", "[rdma-core]")
+{
+	auto *context = client.context.get();
+
+	CHECK(vendor_call<int>("libefa.so.1", "efadv_query_device", context) == EOPNOTSUPP);
+	CHECK(refusal(vendor_call<void *>("libefa.so.1", "efadv_create_qp_ex", context)) ==
+	      EOPNOTSUPP);
+	CHECK(refusal(vendor_call<void *>("libefa.so.1", "efadv_create_cq", context)) ==
+	      EOPNOTSUPP);
+	CHECK(!vendor_call<bool>("libmlx5.so.1", "mlx5dv_is_supported", context->device));
+	CHECK(!vendor_call<void *>("libmlx5.so.1", "mlx5dv_open_device", context->device));
+	CHECK(vendor_call<int>("libmlx5.so.1", "mlx5dv_query_device", context) == EOPNOTSUPP);
+
+	// These two write to their own part of any context.
+	std::array<std::uintptr_t, 4> allocators{1, 1, 1, 1};
+	using SetAttribute = int(ibv_context *, int, void *);
+	CHECK(original<SetAttribute>("libmlx4.so.1", "mlx4dv_set_context_attr")(context, 1,
+										&allocators) == 0);
+	CHECK(original<SetAttribute>("libmana.so.1", "manadv_set_context_attr")(context, 0,
+										&allocators) == 0);
+
+	REQUIRE(client.post(write) == 0);
+	CHECK(client.next().status == IBV_WC_SUCCESS);
+	CHECK(same(client.memory, server.memory));
+}
+
+// A function that a later libibverbs adds reaches our objects just as these originals do.
+TEST_CASE_METHOD(VerbsPair, "verbs: libibverbs refuses the calls that are not replaced",
+		 "[rdma-core]")
+{
+	auto *context = client.context.get();
+	auto *pd = client.pd.get();
+	auto *qp = client.qp.get();
+	ibv_device_attr device{};
+	ibv_qp_attr attr{};
+	auto init = client.init();
+	ibv_gid gid{};
+	__be16 pkey = 0;
+
+	CHECK(refusal(ORIGINAL(ibv_open_device)(context->device)) == EOPNOTSUPP);
+	CHECK(ORIGINAL(ibv_get_device_guid)(context->device) == 0);
+	CHECK(ORIGINAL(ibv_get_device_index)(context->device) == -1);
+	CHECK(ORIGINAL(ibv_query_device)(context, &device) == EOPNOTSUPP);
+	CHECK(ORIGINAL(ibv_query_gid)(context, 1, 0, &gid) == -1);
+	CHECK(ORIGINAL(ibv_query_pkey)(context, 1, 0, &pkey) == -1);
+	CHECK(refusal(ORIGINAL(ibv_alloc_pd)(context)) == EOPNOTSUPP);
+	CHECK(refusal(ORIGINAL(ibv_create_cq)(context, 1, nullptr, nullptr, 0)) == EOPNOTSUPP);
+	CHECK(refusal(ORIGINAL(ibv_reg_mr_iova2)(pd, &gid, 1, 0, 0)) == EOPNOTSUPP);
+	CHECK(refusal(ORIGINAL(ibv_create_qp)(pd, &init)) == EOPNOTSUPP);
+	CHECK(ORIGINAL(ibv_query_qp)(qp, &attr, 0, &init) == EOPNOTSUPP);
+	CHECK(ORIGINAL(ibv_qp_to_qp_ex)(qp) == nullptr);
+	CHECK(ORIGINAL(ibv_resize_cq)(client.cq.get(), 1) == EOPNOTSUPP);
+	CHECK(ORIGINAL(ibv_dereg_mr)(client.mr.get()) == EOPNOTSUPP);
+	ORIGINAL(ibv_free_device_list)(made(ibv_get_device_list(nullptr)));
+
+	REQUIRE(client.post(write) == 0);
+	CHECK(client.next().status == IBV_WC_SUCCESS);
+	CHECK(same(client.memory, server.memory));
+}
+
+TEST_CASE("verbs: librdmacm is not offered the device", "[rdma-core]")
+{
+	const Host host{"h0"};
+	int count = 0;
+	auto **const contexts =
+		original<ibv_context **(int *)>("librdmacm.so.1", "rdma_get_devices")(&count);
+
+	CHECK(std::none_of(contexts, contexts + count, [&](const ibv_context *context) {
+		return context->device == host.context->device;
+	}));
+}
+
+TEST_CASE_METHOD(VerbsPair, "verbs: ibv_reg_mr_ex registers memory by its address", "[rdma-core]")
+{
+	// As rdma-core 65 has struct ibv_mr_init_attr and its mask.
+	enum : std::uint64_t { has_iova = 1, has_addr = 2, has_fd = 4, has_dmah = 16 };
+	struct {
+		std::size_t length;
+		int access;
+		std::uint64_t comp_mask;
+		std::uint64_t iova;
+		void *addr;
+	} attr{16 * page, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE, has_addr, 0x5000,
+	       server.memory.data()};
+	auto *const reg_mr_ex = reinterpret_cast<ibv_mr *(*)(ibv_pd *, void *)>(
+		dlsym(RTLD_DEFAULT, "ibv_reg_mr_ex"));
+	REQUIRE(reg_mr_ex);
+
+	if (GENERATE(false, true)) {
+		attr.comp_mask |= has_iova;
+		write.wr.rdma.remote_addr = attr.iova;
+	}
+	const Owned<ibv_mr, ibv_dereg_mr> mr{made(reg_mr_ex(server.pd.get(), &attr))};
+	write.wr.rdma.rkey = mr->rkey;
+	REQUIRE(client.post(write) == 0);
+	CHECK(client.next().status == IBV_WC_SUCCESS);
+	CHECK(same(client.memory, server.memory));
+
+	for (const auto mask : {has_fd | has_iova, has_addr | has_dmah}) {
+		attr.comp_mask = mask;
+		CHECK(refusal(reg_mr_ex(server.pd.get(), &attr)) == EOPNOTSUPP);
+	}
 }
 
 TEST_CASE("verbs: states follow in order and what is in use cannot be destroyed")
