@@ -138,6 +138,40 @@ brings_no_cxx_library() {
 	[[ $maps != *libstdc++* ]] || fail "libstdc++ is loaded: $maps"
 }
 
+# count_devices [LIBRARY]: a Python program loads that, and calls ibv_get_device_list() if it can.
+cat >"$TMP/count_devices" <<'END'
+#!/usr/bin/python3 -S
+import ctypes, sys
+libraries = [ctypes.CDLL(path) for path in sys.argv[1:]]
+count = ctypes.c_int()
+getattr(ctypes.CDLL(None), "ibv_get_device_list", id)(ctypes.byref(count))
+print(count.value)
+END
+chmod +x "$TMP/count_devices"
+
+sockets_only() {
+	local preloads
+
+	expect_equal devices "$(on h0 mrc-run "$TMP/count_devices")" 1
+	expect_equal "devices with the option" "$(on h0 mrc-run --sockets-only "$TMP/count_devices")" 0
+	preloads=$(LD_PRELOAD="libm.so.6 libdl.so.2" mrc-run mrc-run -S printenv LD_PRELOAD)
+	expect_match nested "$preloads" '^libm.so.6:libdl.so.2:[^:]*libmrc-sockets.so$'
+	serve mrc-run --strict
+	echoes h0 "$fabric" mrc-run --sockets-only
+}
+
+# The copy is named as those in Python's wheels are, inside and out.
+host_without_libibverbs() {
+	local library hidden copy=libibverbs-01.1
+
+	library=$(ldd "$(command -v selftest-libmrc)" | awk '/libibverbs/ { print $3 }')
+	LC_ALL=C sed "s/libibverbs\.so\.1/$copy/" "$library" >"$TMP/$copy"
+	hidden=(unshare --mount sh -c "mount --bind /dev/null $library && exec \"\$@\"" -)
+	expect_equal "devices without it" "$(on h0 "${hidden[@]}" mrc-run "$TMP/count_devices")" 0
+	expect_equal "devices with a copy" \
+		"$(on h0 "${hidden[@]}" mrc-run "$TMP/count_devices" "$TMP/$copy")" 1
+}
+
 folder_with_a_space() {
 	local bin copy="$TMP/two words"
 
@@ -168,6 +202,8 @@ check "IPv6: a client finds the listener of its family" \
 	families_have_their_own_listeners TCP6 "[$fabric]"
 check "listeners share a port with SO_REUSEPORT" listeners_share_a_port
 check "the firewall knows the owner of a socket on TCP" firewall_knows_the_owner
+check "--sockets-only moves connections and shows no verbs device" sockets_only
+check "a program needs no libibverbs, or may bring its own" host_without_libibverbs
 check "the libraries load from a folder with a space" folder_with_a_space
 run_deferred
 

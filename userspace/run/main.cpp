@@ -12,11 +12,13 @@
 #include <linux/mrc.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <optional>
+#include <sstream>
 
 namespace mrc::run {
 namespace {
@@ -28,13 +30,17 @@ constexpr int exit_failed = 125;
 constexpr int exit_cannot_run = 126;
 constexpr int exit_not_found = 127;
 
+constexpr const char *verbs_library = "libmrc-verbs.so";
+
 constexpr const char *usage =
-	R"(Usage: mrc-run [--strict] [--report[=FILE]] [--] COMMAND [ARGUMENT...]
+	R"(Usage: mrc-run [--strict] [--sockets-only] [--report[=FILE]] [--]
+               COMMAND [ARGUMENT...]
 
 Runs COMMAND with its TCP connections to fabric addresses moved onto MRC, and
 with each mrc device shown as a verbs device.
 
   -s, --strict         fail a connection rather than use TCP, except over loopback
+  -S, --sockets-only   show no verbs device, and leave libibverbs alone
   -r, --report[=FILE]  say which transport each connection took, on standard
                        error or at the end of FILE
   -h, --help           show this text
@@ -43,6 +49,7 @@ with each mrc device shown as a verbs device.
 
 struct Settings {
 	bool strict = false;
+	bool sockets_only = false;
 	std::optional<std::string> report;
 	char **command = nullptr;
 };
@@ -50,8 +57,9 @@ struct Settings {
 // Returns nothing if the options asked only for text.
 std::optional<Settings> parse(int argc, char **argv)
 {
-	constexpr std::array<option, 5> options{{
+	constexpr std::array<option, 6> options{{
 		{"strict", no_argument, nullptr, 's'},
+		{"sockets-only", no_argument, nullptr, 'S'},
 		{"report", optional_argument, nullptr, 'r'},
 		{"help", no_argument, nullptr, 'h'},
 		{"version", no_argument, nullptr, 'V'},
@@ -59,10 +67,14 @@ std::optional<Settings> parse(int argc, char **argv)
 	}};
 	Settings settings;
 
-	for (int key = 0; (key = getopt_long(argc, argv, "+srhV", options.data(), nullptr)) >= 0;) {
+	for (int key = 0;
+	     (key = getopt_long(argc, argv, "+sSrhV", options.data(), nullptr)) >= 0;) {
 		switch (key) {
 		case 's':
 			settings.strict = true;
+			break;
+		case 'S':
+			settings.sockets_only = true;
 			break;
 		case 'r':
 			settings.report = optarg != nullptr ? optarg : "";
@@ -129,6 +141,21 @@ void preload(const fs::path &library)
 	}
 }
 
+// An outer mrc-run, such as that of a job's launcher, may have preloaded the library.
+void cancel_preload(const char *name)
+{
+	const char *inherited = std::getenv("LD_PRELOAD");
+	std::string list = inherited != nullptr ? inherited : "";
+
+	std::ranges::replace(list, ' ', ':');
+	check(unsetenv("LD_PRELOAD"), "set the environment");
+	std::istringstream items{list};
+	for (std::string item; std::getline(items, item, ':');) {
+		if (!item.empty() && fs::path{item}.filename() != name)
+			append_variable("LD_PRELOAD", item);
+	}
+}
+
 void check_module(bool strict)
 {
 	if (Fd{socket(AF_MRC, SOCK_STREAM, MRC_PROTO_INET)})
@@ -161,8 +188,10 @@ int run(const Settings &settings)
 
 	check_module(settings.strict);
 	preload(folder / "libmrc-sockets.so");
-	if (fs::exists(folder / "libmrc-verbs.so"))
-		preload(folder / "libmrc-verbs.so");
+	if (settings.sockets_only)
+		cancel_preload(verbs_library);
+	else if (fs::exists(folder / verbs_library))
+		preload(folder / verbs_library);
 	if (settings.strict)
 		set_variable(strict_variable, "1");
 	if (settings.report) {
