@@ -3,12 +3,14 @@
 # long-guests: stock
 #
 # Debian's Open MPI runs on four hosts under mrc-run, on every plane, and outlives a silent one.
+# It does so with its own TCP transport, and with libfabric's.
 #
 #   h0, h2 ==== leaf ==== two spines ==== leaf ==== h1, h3      (eight planes)
 
 source "$(dirname "$0")/../lib/programs.sh"
 
 HOSTS=(h0 h1 h2 h3)
+TRANSPORT=(--mca pml ob1 --mca btl "tcp,self" --mca btl_tcp_if_include mrc0)
 
 # It stands in for ssh. Open MPI tells hosts apart by their names.
 cat >"$TMP/rsh" <<'END'
@@ -22,8 +24,7 @@ chmod +x "$TMP/rsh"
 # mpi ARGUMENT...: as the manual has it, but for the stand-in, and with ranks that share processors.
 mpi() {
 	local command=(mrc-run --strict mpirun --launch-agent "mrc-run --strict orted"
-		--mca pml ob1 --mca btl "tcp,self"
-		--mca btl_tcp_if_include mrc0 --mca oob_tcp_if_include mrc0
+		"${TRANSPORT[@]}" --mca oob_tcp_if_include mrc0
 		--mca plm_rsh_agent "$TMP/rsh" --mca plm_rsh_no_tree_spawn 1
 		--mca mpi_yield_when_idle 1 --bind-to none --allow-run-as-root --timeout 600 "$@")
 
@@ -76,3 +77,9 @@ check "silenced: NetPIPE's integrity check" sprayed silenced $((8 << 20)) netpip
 for fault in healthy silenced; do
 	check "$fault: an all-reduce on four hosts" sprayed $fault $((6 << 20)) allreduce "${HOSTS[@]}"
 done
+
+TRANSPORT=(--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include "tcp;ofi_rxm"
+	--mca btl self -x FI_TCP_IFACE=mrc0)
+check "libfabric, healthy: NetPIPE's integrity check" sprayed healthy $((8 << 20)) netpipe h0 h1
+check "libfabric, silenced: an all-reduce on four hosts" \
+	sprayed silenced $((6 << 20)) allreduce "${HOSTS[@]}"

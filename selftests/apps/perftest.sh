@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # long-guests: stock
 #
-# Debian's verbs programs, unmodified, under mrc-run.
+# The verbs programs of Debian 12 and 13, unmodified, under mrc-run.
 #
 #   h0 ==== eight planes, leaf and spine ==== h1
 #    +------------- mgmt (IPv4) --------------+     perftest's own TCP connection
@@ -24,7 +24,8 @@ add_management_link() {
 
 # perftest PROGRAM SIZE COUNT
 perftest() {
-	local command=(mrc-run "$1" "${OPTIONS[@]}" --size "$2" --iters "$3") server report
+	local command=(mrc-run "${RELEASE[@]}" "$1" "${OPTIONS[@]}" --size "$2" --iters "$3")
+	local server report
 
 	mark h0
 	spawn_on h1 "${command[@]}"
@@ -48,16 +49,22 @@ perftest_with_fault() {
 devinfo_lists_the_device() {
 	local report
 
-	report=$(on h1 mrc-run ibv_devinfo -v)
+	report=$(on h1 mrc-run "${RELEASE[@]}" ibv_devinfo -v)
 	expect_match "ibv_devinfo" "$report" "hca_id:.mrc0.*PORT_ACTIVE.*$(mrc-lab address h1)"
 }
 
 send_is_refused() {
-	local command=(mrc-run ib_send_bw "${OPTIONS[@]}" --size 64 --iters 10)
+	local command=(mrc-run "${RELEASE[@]}" ib_send_bw "${OPTIONS[@]}" --size 64 --iters 10)
 
 	spawn_on h1 "${command[@]}"
 	wait_for 60 listening h1 $PORT
 	expect_error "MRC has no Send" on h0 "${command[@]}" $SERVER
+}
+
+# The cases of libmrc.sh that depend on libibverbs' private layout, or on vendors' libraries.
+other_libraries_are_safe() {
+	MRC_ADDRESS_h0=$(mrc-lab address h0) MRC_ADDRESS_h1=$(mrc-lab address h1) \
+		mrc-run "${RELEASE[@]}" selftest-libmrc --warn NoTests "[rdma-core]"
 }
 
 listening_here() {
@@ -79,6 +86,7 @@ real_devices_stay_usable() {
 	defer ip link del mrc9
 
 	expect_match "devices" "$(mrc-run ibv_devices)" "rxe0.*mrc9"
+	expect_equal "devices with --sockets-only" "$(mrc-run --sockets-only ibv_devices)" "$(ibv_devices)"
 	spawn "${command[@]}"
 	wait_for 60 listening_here
 	expect_match "ping-pong" "$("${command[@]}" 127.0.0.1)" "10 iters"
@@ -88,11 +96,12 @@ real_devices_stay_usable() {
 lab_up --no-mrcd
 add_management_link
 
-check "ibv_devinfo lists the device" devinfo_lists_the_device
-check "ib_write_bw uses every plane" perftest ib_write_bw 65536 100
-check "ib_write_lat uses every plane" perftest ib_write_lat 4096 200
+check_releases "ibv_devinfo lists the device" devinfo_lists_the_device
+check_releases "ib_write_bw uses every plane" perftest ib_write_bw 65536 100
+check_releases "ib_write_lat uses every plane" perftest ib_write_lat 4096 200
 check "ib_write_bw outlives a silenced plane" perftest_with_fault ib_write_bw 65536 300
 wait_for 120 planes_are_back h0 h1
 check "ib_write_lat outlives a silenced plane" perftest_with_fault ib_write_lat 4096 600
-check "ib_send_bw is refused with the reason" send_is_refused
+check_releases "ib_send_bw is refused with the reason" send_is_refused
+check_debian_13 "calls that the device does not know are refused" other_libraries_are_safe
 check "a real RDMA device stays usable" real_devices_stay_usable

@@ -7,6 +7,27 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 SILENCED=3
 
+# What to put before a program to get that of the release under test.
+RELEASE=()
+
+# check_debian_13 NAME COMMAND...: a case with Debian 13's programs and libraries.
+check_debian_13() {
+	# shellcheck disable=SC2034 # For the command.
+	local RELEASE=("${MRC_DEBIAN_13:-}/run")
+
+	if [[ -n ${MRC_DEBIAN_13:-} ]]; then
+		check "Debian 13: $1" "${@:2}"
+	else
+		skip "Debian 13: $1" "MRC_DEBIAN_13 is not set; scripts/test --long sets it"
+	fi
+}
+
+# check_releases NAME COMMAND...: a case with the installed programs, and one with Debian 13's.
+check_releases() {
+	check "$@"
+	check_debian_13 "$@"
+}
+
 # listening HOST PORT
 listening() {
 	[[ -n $(on "$1" ss -Hltn "sport = :$2") ]]
