@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The messages of ARP and of IPv6 neighbour discovery.
+/* The messages of ARP and of IPv6 neighbour discovery, and the MLD that it needs.
  *
  * Our answers end in a tag that names the plane. It has the form of an
  * experimental ND option (RFC 4727), which other hosts skip; after ARP, they take
@@ -11,6 +11,7 @@
 #include <linux/pkt_sched.h>
 #include <net/addrconf.h>
 #include <net/ip6_checksum.h>
+#include <net/mld.h>
 #include <net/ndisc.h>
 
 #include "fabric/discovery.h"
@@ -19,6 +20,11 @@
 #define MRC_ND_OPTION_UNIT	8
 
 static const u8 mrc_tag_magic[] = { 253, 1, 'M', 'R', 'C', 1 };
+
+/* A hop-by-hop header with the router alert for MLD, then two bytes of padding. */
+static const u8 mrc_mld_alert[] = {
+	IPPROTO_ICMPV6, 0, IPV6_TLV_ROUTERALERT, 2, 0, 0, IPV6_TLV_PADN, 0
+};
 
 struct mrc_tag {
 	u8 magic[sizeof(mrc_tag_magic)];
@@ -118,33 +124,83 @@ static void mrc_discovery_put_nd(struct sk_buff *skb, const struct mrc_discovery
 	skb->protocol = htons(ETH_P_IPV6);
 }
 
-void mrc_discovery_send(struct net_device *link, const struct mrc_discovery *message, const u8 *to)
+/* With room for the longest message: an advertisement with its two options. */
+static struct sk_buff *mrc_discovery_alloc(struct net_device *link)
 {
 	unsigned int len = sizeof(struct ipv6hdr) + sizeof(struct mrc_nd) + 2 * MRC_ND_OPTION_UNIT;
 	unsigned int headroom = LL_RESERVED_SPACE(link);
-	u8 group[ETH_ALEN];
 	struct sk_buff *skb;
 
 	skb = alloc_skb(headroom + len + link->needed_tailroom, GFP_ATOMIC | __GFP_NOWARN);
 	if (!skb)
-		return;
+		return NULL;
 	skb_reserve(skb, headroom);
 	skb_reset_network_header(skb);
 	skb->dev = link;
 	skb->priority = TC_PRIO_CONTROL;
+	return skb;
+}
 
-	if (ipv6_addr_v4mapped(&message->subject)) {
-		mrc_discovery_put_arp(skb, message, to);
+/* Without @to, ARP is broadcast and IPv6 goes to the group of its destination. */
+static void mrc_discovery_xmit(struct sk_buff *skb, const u8 *to)
+{
+	u8 group[ETH_ALEN];
+
+	if (skb->protocol == htons(ETH_P_ARP))
 		eth_broadcast_addr(group);
-	} else {
-		mrc_discovery_put_nd(skb, message);
+	else
 		ipv6_eth_mc_map(&ipv6_hdr(skb)->daddr, (char *)group);
-	}
 
-	if (dev_hard_header(skb, link, ntohs(skb->protocol), to ?: group, NULL, skb->len) < 0)
+	if (dev_hard_header(skb, skb->dev, ntohs(skb->protocol), to ?: group, NULL, skb->len) < 0)
 		kfree_skb(skb);
 	else
 		dev_queue_xmit(skb);
+}
+
+void mrc_discovery_send(struct net_device *link, const struct mrc_discovery *message, const u8 *to)
+{
+	struct sk_buff *skb = mrc_discovery_alloc(link);
+
+	if (!skb)
+		return;
+	if (ipv6_addr_v4mapped(&message->subject))
+		mrc_discovery_put_arp(skb, message, to);
+	else
+		mrc_discovery_put_nd(skb, message);
+	mrc_discovery_xmit(skb, to);
+}
+
+/* Version 1, which queriers of both versions take. The link has no address, so the
+ * source is unspecified, as RFC 3590 allows.
+ */
+void mrc_discovery_report(struct net_device *link, const struct in6_addr *address)
+{
+	struct sk_buff *skb = mrc_discovery_alloc(link);
+	struct mld_msg *mld;
+	struct ipv6hdr *ip;
+
+	if (!skb)
+		return;
+	ip = skb_put_zero(skb, sizeof(*ip));
+	skb_put_data(skb, mrc_mld_alert, sizeof(mrc_mld_alert));
+	mld = skb_put_zero(skb, sizeof(*mld));
+
+	ip->version = 6;
+	ip->payload_len = htons(skb->len - sizeof(*ip));
+	ip->nexthdr = IPPROTO_HOPOPTS;
+	ip->hop_limit = 1;
+	addrconf_addr_solict_mult(address, &ip->daddr);
+	mld->mld_type = ICMPV6_MGM_REPORT;
+	mld->mld_mca = ip->daddr;
+	mld->mld_cksum = csum_ipv6_magic(&ip->saddr, &ip->daddr, sizeof(*mld), IPPROTO_ICMPV6,
+					 csum_partial(mld, sizeof(*mld), 0));
+	skb->protocol = htons(ETH_P_IPV6);
+	mrc_discovery_xmit(skb, NULL);
+}
+
+bool mrc_discovery_is_query(struct sk_buff *skb)
+{
+	return !ipv6_mc_check_mld(skb) && icmp6_hdr(skb)->icmp6_type == ICMPV6_MGM_QUERY;
 }
 
 bool mrc_discovery_parse_arp(struct sk_buff *skb, struct mrc_discovery *message)
@@ -207,6 +263,7 @@ bool mrc_discovery_parse_nd(struct sk_buff *skb, struct mrc_discovery *message)
 		message->asker = ip->saddr;
 	} else if (nd.icmp.icmp6_type == NDISC_NEIGHBOUR_ADVERTISEMENT) {
 		message->answer = true;
+		message->override = nd.icmp.icmp6_override;
 		if (nd.icmp.icmp6_solicited)
 			message->asker = ip->daddr;
 	} else {

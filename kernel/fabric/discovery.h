@@ -13,6 +13,7 @@
  * @asker: who asked; unspecified in a check for duplicates and in an announcement
  * @mac: the sender's MAC address
  * @answer: it is an answer or an announcement
+ * @override: a neighbour advertisement is to replace a known MAC address
  * @plane: in an answer from an MRC host, the plane that sent it
  * @planes: and a bit for each plane that it has; 0 from any other host
  */
@@ -21,6 +22,7 @@ struct mrc_discovery {
 	struct in6_addr asker;
 	u8 mac[ETH_ALEN];
 	bool answer;
+	bool override;
 	u8 plane;
 	u8 planes;
 };
@@ -28,8 +30,12 @@ struct mrc_discovery {
 /* Sends @message, with @link's own MAC address, to @to or else to all concerned. */
 void mrc_discovery_send(struct net_device *link, const struct mrc_discovery *message, const u8 *to);
 
+/* Reports by MLD that @link is in the solicited-node group of @address. */
+void mrc_discovery_report(struct net_device *link, const struct in6_addr *address);
+
 /* These return false for anything that is not a well-formed message. */
 bool mrc_discovery_parse_arp(struct sk_buff *skb, struct mrc_discovery *message);
 bool mrc_discovery_parse_nd(struct sk_buff *skb, struct mrc_discovery *message);
+bool mrc_discovery_is_query(struct sk_buff *skb);
 
 #endif /* _MRC_FABRIC_DISCOVERY_H */

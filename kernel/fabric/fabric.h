@@ -175,6 +175,11 @@ bool mrc_dev_in_partition(const struct mrc_dev *mdev, u16 pkey);
 /* A bit for each plane that is enabled, not denied, and has carrier at this moment. */
 u8 mrc_dev_planes(const struct mrc_dev *mdev);
 
+/* Tells the neighbour table that a packet sent to @remote on plane @index has arrived,
+ * so that the next hop needs no probe. Bottom halves are off.
+ */
+void mrc_dev_confirm(struct mrc_dev *mdev, u8 index, const struct in6_addr *remote);
+
 /* The device that has the fabric address @local, or NULL. */
 struct mrc_dev *mrc_dev_by_address(struct net *net, const struct in6_addr *local);
 

@@ -3,28 +3,70 @@
  *
  * The addresses are on the mrc device, so IPv6 does not do this for the planes,
  * and their filters and snooping switches would keep solicitations from us.
+ *
+ * On a link with disable_ipv6 set, IPv6 takes its groups out of the filter and
+ * sends no MLD. So each group is also held in the filter directly, and on such a
+ * link we send the reports.
  */
 
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
 
 #include "fabric/address.h"
+#include "fabric/discovery.h"
 #include "fabric/groups.h"
 #include "fabric/resolve.h"
 
+#define MRC_REPORT_GAP	(HZ / 10)
+
+/**
+ * struct mrc_group - a plane's membership for one fabric address
+ * @node: in &mrc_plane.groups
+ * @address: the fabric address
+ * @joined: IPv6 has the solicited-node group
+ * @filtered: the link's filter has that group, and the all-nodes group
+ */
 struct mrc_group {
 	struct list_head node;
-	struct in6_addr address;	/* of the device, not of the group */
+	struct in6_addr address;
 	bool joined;
+	bool filtered;
 };
+
+/* Announcements of addresses and MLD queries go to all nodes. */
+static const u8 mrc_all_nodes_mac[ETH_ALEN] = { 0x33, 0x33, 0, 0, 0, 1 };
+
+static void mrc_group_join(struct net_device *link, struct mrc_group *group)
+{
+	struct in6_addr multicast;
+	u8 mac[ETH_ALEN];
+
+	addrconf_addr_solict_mult(&group->address, &multicast);
+	ipv6_eth_mc_map(&multicast, (char *)mac);
+
+	if (!group->joined)
+		group->joined = !ipv6_dev_mc_inc(link, &multicast);
+	if (group->filtered || dev_mc_add(link, mac))
+		return;
+	group->filtered = !dev_mc_add(link, mrc_all_nodes_mac);
+	if (!group->filtered)
+		dev_mc_del(link, mac);
+}
 
 static void mrc_group_free(struct mrc_plane *plane, struct mrc_group *group)
 {
 	struct in6_addr multicast;
+	u8 mac[ETH_ALEN];
 
 	addrconf_addr_solict_mult(&group->address, &multicast);
+	ipv6_eth_mc_map(&multicast, (char *)mac);
+
 	if (group->joined)
 		ipv6_dev_mc_dec(plane->link, &multicast);
+	if (group->filtered) {
+		dev_mc_del(plane->link, mac);
+		dev_mc_del(plane->link, mrc_all_nodes_mac);
+	}
 	list_del(&group->node);
 	kfree(group);
 }
@@ -53,7 +95,6 @@ static bool mrc_group_note(const struct in6_addr *address, void *data)
 void mrc_groups_sync(struct mrc_plane *plane)
 {
 	struct mrc_group *group, *next;
-	struct in6_addr multicast;
 	bool wanted;
 
 	ASSERT_RTNL();
@@ -68,11 +109,10 @@ void mrc_groups_sync(struct mrc_plane *plane)
 		rcu_read_unlock();
 
 		/* A link whose MTU is too small loses IPv6, and its groups with it. */
-		addrconf_addr_solict_mult(&group->address, &multicast);
 		if (!wanted || !__in6_dev_get(plane->link))
 			mrc_group_free(plane, group);
-		else if (!group->joined)
-			group->joined = !ipv6_dev_mc_inc(plane->link, &multicast);
+		else
+			mrc_group_join(plane->link, group);
 	}
 }
 
@@ -82,6 +122,32 @@ void mrc_groups_leave(struct mrc_plane *plane)
 
 	list_for_each_entry_safe(group, next, &plane->groups, node)
 		mrc_group_free(plane, group);
+}
+
+static bool mrc_group_report(const struct in6_addr *address, void *link)
+{
+	if (!ipv6_addr_v4mapped(address))
+		mrc_discovery_report(link, address);
+	return false;
+}
+
+void mrc_groups_report(struct mrc_plane *plane)
+{
+	if (mrc_plane_ipv6_is_off(plane))
+		mrc_address_walk(plane->mdev, mrc_group_report, plane->link);
+}
+
+/* Any query is answered for all groups, so the answers are limited in rate. */
+void mrc_groups_receive(struct mrc_plane *plane, struct sk_buff *skb)
+{
+	unsigned long last = READ_ONCE(plane->reported_at);
+
+	if (!mrc_plane_ipv6_is_off(plane) || time_in_range(jiffies, last, last + MRC_REPORT_GAP) ||
+	    !mrc_discovery_is_query(skb))
+		return;
+
+	WRITE_ONCE(plane->reported_at, jiffies);
+	mrc_groups_report(plane);
 }
 
 static void mrc_groups_work(struct work_struct *work)

@@ -16,4 +16,10 @@ void mrc_groups_refresh(struct mrc_dev *mdev);
 void mrc_groups_sync(struct mrc_plane *plane);
 void mrc_groups_leave(struct mrc_plane *plane);
 
+/* If IPv6 is off on the link, sends an MLD report for each group. Needs RCU. */
+void mrc_groups_report(struct mrc_plane *plane);
+
+/* For the rx_handler: answers @skb if it is an MLD query that IPv6 will not. */
+void mrc_groups_receive(struct mrc_plane *plane, struct sk_buff *skb);
+
 #endif /* _MRC_FABRIC_GROUPS_H */

@@ -3,7 +3,7 @@
 
 #include <linux/ethtool.h>
 #include <linux/if_arp.h>
-#include <net/ipv6.h>
+#include <net/addrconf.h>
 
 #include "fabric/groups.h"
 #include "fabric/plane.h"
@@ -45,6 +45,14 @@ u8 mrc_dev_planes(const struct mrc_dev *mdev)
 			mask |= BIT(i);
 	}
 	return mask & ~READ_ONCE(mdev->denials.planes);
+}
+
+/* Whether the IPv6 stack neither sends nor receives on the link. */
+bool mrc_plane_ipv6_is_off(const struct mrc_plane *plane)
+{
+	const struct inet6_dev *idev = __in6_dev_get(plane->link);
+
+	return !idev || READ_ONCE(idev->cnf.disable_ipv6);
 }
 
 u8 mrc_plane_mask(const struct mrc_dev *mdev)

@@ -32,6 +32,7 @@ struct mrc_plane_config {
  * @solicit_at: the earliest time to repeat a solicitation; updated racily
  * @solicit_gap_ns: the gap before that time
  * @strangers_until: when the look-ups for strangers would end, at their ration; racy too
+ * @reported_at: when an MLD query was last answered, in jiffies; racy too
  * @groups: the multicast groups that it has joined
  * @base: the counters of its index when it was added
  */
@@ -44,6 +45,7 @@ struct mrc_plane {
 	ktime_t solicit_at;
 	u32 solicit_gap_ns;
 	ktime_t strangers_until;
+	unsigned long reported_at;
 	struct list_head groups;
 	u64 base[MRC_PLANE_COUNTER_COUNT];
 };
@@ -80,6 +82,7 @@ void mrc_planes_init(struct mrc_dev *mdev);
 void mrc_plane_observe(mrc_plane_observer_t *observer);
 
 /* These need RTNL or RCU. */
+bool mrc_plane_ipv6_is_off(const struct mrc_plane *plane);
 u8 mrc_plane_mask(const struct mrc_dev *mdev);
 u32 mrc_plane_min_mtu(const struct mrc_dev *mdev, u8 mask);
 u32 mrc_plane_rate_mbps(const struct mrc_plane *plane);

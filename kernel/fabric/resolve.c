@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Next hops, kept in the kernel's own neighbour tables.
  *
- * Three things are added to what the kernel does by itself:
+ * Four things are added to what the kernel does by itself:
  *
  * - Each plane answers for the fabric addresses, which are not its own.
  * - Where planes share a switch, every port of a peer hears a question and
@@ -9,6 +9,7 @@
  *   one from its counterpart, so that no two converge on one port.
  * - We ask again within microseconds rather than after a second, and without
  *   waiting for the plane to have an address, so a link is used when it returns.
+ * - On a link with disable_ipv6 set, we send the probes and take the answers.
  */
 
 #include <linux/etherdevice.h>
@@ -19,10 +20,20 @@
 
 #include "fabric/address.h"
 #include "fabric/discovery.h"
+#include "fabric/groups.h"
 #include "fabric/resolve.h"
 
 #define MRC_SOLICIT_GAP_MIN_NS	(50 * NSEC_PER_USEC)
 #define MRC_SOLICIT_GAP_MAX_NS	(250 * NSEC_PER_MSEC)
+#define MRC_RESOLVE_WAIT_MS	20
+
+static const struct in6_addr *mrc_resolve_hop(const struct mrc_plane *plane,
+					      const struct in6_addr *remote)
+{
+	const struct in6_addr *gateway = &mrc_plane_config(plane)->gateway;
+
+	return ipv6_addr_any(gateway) ? remote : gateway;
+}
 
 static struct neighbour *mrc_resolve_find(struct net_device *link, const struct in6_addr *hop)
 {
@@ -66,29 +77,49 @@ static bool mrc_resolve_may_repeat(struct mrc_plane *plane)
 	return true;
 }
 
+/* Whether to solicit a next hop whose entry was in @state before the last packet. */
+static bool mrc_resolve_must_ask(struct mrc_plane *plane, const struct in6_addr *hop, u8 state)
+{
+	if (state == NUD_INCOMPLETE)
+		return mrc_resolve_may_repeat(plane);
+	if (state == NUD_PROBE)
+		return !ipv6_addr_v4mapped(hop) && mrc_plane_ipv6_is_off(plane) &&
+		       mrc_resolve_may_repeat(plane);
+	return !(state & NUD_VALID);
+}
+
+/* The neighbour layer queues packets for an unresolved next hop, and seconds later
+ * drops them without telling us. A connection has often timed out by then. So once
+ * the answer is overdue, further packets are dropped here, where they are counted.
+ */
+static bool mrc_resolve_is_overdue(const struct neighbour *neigh, u8 state)
+{
+	return state == NUD_INCOMPLETE &&
+	       time_is_before_jiffies(READ_ONCE(neigh->updated) +
+				      msecs_to_jiffies(MRC_RESOLVE_WAIT_MS));
+}
+
 int mrc_resolve_output(struct mrc_plane *plane, struct sk_buff *skb,
 		       const struct in6_addr *remote)
 {
-	const struct in6_addr *hop = &mrc_plane_config(plane)->gateway;
-	struct neighbour *neigh;
+	const struct in6_addr *hop = mrc_resolve_hop(plane, remote);
+	struct neighbour *neigh = mrc_resolve_get(plane->link, hop);
+	int err = -ENOBUFS;
 	u8 state;
-	int err;
 
-	if (ipv6_addr_any(hop))
-		hop = remote;
-	neigh = mrc_resolve_get(plane->link, hop);
 	if (IS_ERR(neigh)) {
 		mrc_packet_drop(plane->mdev, skb, MRC_DROP_NO_NEIGHBOUR);
-		return -ENOBUFS;
+		return err;
 	}
 
 	state = READ_ONCE(neigh->nud_state);
 	skb->dev = plane->link;
-	/* The cached header has the EtherType of the gateway's IP version. */
-	err = neigh_output(neigh, skb, skb->protocol != neigh->tbl->protocol);
+	if (unlikely(mrc_resolve_is_overdue(neigh, state)))
+		mrc_packet_drop(plane->mdev, skb, MRC_DROP_NO_NEIGHBOUR);
+	else	/* The cached header has the EtherType of the gateway's IP version. */
+		err = neigh_output(neigh, skb, skb->protocol != neigh->tbl->protocol);
 
-	if (unlikely(!(state & NUD_VALID)) &&
-	    (state != NUD_INCOMPLETE || mrc_resolve_may_repeat(plane)))
+	if (unlikely(mrc_resolve_must_ask(plane, hop, state)))
 		mrc_resolve_ask(plane, hop);
 	return net_xmit_eval(err) ? -ENOBUFS : 0;
 }
@@ -105,6 +136,41 @@ int mrc_resolve_output_to(struct mrc_plane *plane, struct sk_buff *skb, const u8
 
 	err = dev_queue_xmit(skb);
 	return net_xmit_eval(err) ? -ENOBUFS : 0;
+}
+
+/* Whether another plane sends to the same port of the peer @remote as @neigh does. */
+static bool mrc_resolve_is_shared(const struct mrc_plane *plane, const struct neighbour *neigh,
+				  const struct in6_addr *remote)
+{
+	const struct neighbour *theirs;
+	const struct mrc_plane *other;
+	u8 i;
+
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		other = mrc_plane_get(plane->mdev, i);
+		theirs = other && other != plane ? mrc_resolve_find(other->link, remote) : NULL;
+		if (theirs && data_race(ether_addr_equal(theirs->ha, neigh->ha)))
+			return true;
+	}
+	return false;
+}
+
+/* An entry that two planes share is left to expire, since the probe that follows is
+ * what finds the counterpart if its announcement was lost.
+ */
+void mrc_dev_confirm(struct mrc_dev *mdev, u8 index, const struct in6_addr *remote)
+{
+	const struct mrc_plane *plane = mrc_plane_get(mdev, index);
+	const struct in6_addr *hop;
+	struct neighbour *neigh;
+
+	if (!plane)
+		return;
+
+	hop = mrc_resolve_hop(plane, remote);
+	neigh = mrc_resolve_find(plane->link, hop);
+	if (neigh && (hop != remote || !mrc_resolve_is_shared(plane, neigh, remote)))
+		neigh_confirm(neigh);
 }
 
 static bool mrc_resolve_knows(const struct mrc_plane *plane, const struct in6_addr *hop)
@@ -173,6 +239,7 @@ void mrc_resolve_link_changed(struct mrc_plane *plane)
 
 	rcu_read_lock();
 	local_bh_disable();
+	mrc_groups_report(plane);
 	if (ipv6_addr_any(gateway))
 		mrc_address_walk(plane->mdev, mrc_resolve_announce, plane);
 	else
@@ -181,9 +248,12 @@ void mrc_resolve_link_changed(struct mrc_plane *plane)
 	rcu_read_unlock();
 }
 
+/* A host that tags no answers has no counterpart, and says itself which answer counts. */
 static bool mrc_resolve_is_counterpart(const struct mrc_plane *plane,
 				       const struct mrc_discovery *answer)
 {
+	if (!answer->planes)
+		return answer->override;
 	if (answer->planes & BIT(plane->index))
 		return answer->plane == plane->index;
 	return answer->plane == mrc_plane_pick(answer->planes, plane->index);
@@ -205,7 +275,7 @@ static void mrc_resolve_learn(struct mrc_plane *plane, const struct mrc_discover
 	checking = READ_ONCE(neigh->nud_state) == NUD_PROBE;
 	if (!neigh_update(neigh, answer->mac, solicited ? NUD_REACHABLE : NUD_STALE,
 			  counterpart ? NEIGH_UPDATE_F_OVERRIDE : 0, 0) &&
-	    checking && solicited && !counterpart)
+	    checking && solicited && answer->planes && !counterpart)
 		mrc_resolve_ask(plane, &answer->subject);
 }
 
@@ -226,7 +296,8 @@ static rx_handler_result_t mrc_resolve_receive(struct mrc_plane *plane, struct s
 	bool from_us = mrc_address_is_local(plane->mdev, &message->asker);
 
 	if (message->answer) {
-		if (!message->planes)
+		if (!message->planes &&
+		    (ipv6_addr_v4mapped(&message->subject) || !mrc_plane_ipv6_is_off(plane)))
 			return RX_HANDLER_PASS;
 		mrc_resolve_learn(plane, message);
 	} else if (ours) {

@@ -16,6 +16,7 @@
 #include "fabric/address.h"
 #include "fabric/crc.h"
 #include "fabric/encap.h"
+#include "fabric/groups.h"
 #include "fabric/ip.h"
 #include "fabric/plane.h"
 #include "fabric/probe.h"
@@ -206,8 +207,11 @@ static rx_handler_result_t mrc_rx_ip(struct mrc_plane *plane, struct sk_buff *sk
 		return RX_HANDLER_PASS;
 	if (ipv6 && ip.protocol == IPPROTO_ICMPV6 && mrc_resolve_is_nd(skb))
 		return mrc_resolve_receive_nd(plane, skb);
-	if (skb->pkt_type != PACKET_HOST)
+	if (skb->pkt_type != PACKET_HOST) {
+		if (ipv6 && ip.protocol == IPPROTO_HOPOPTS)
+			mrc_groups_receive(plane, skb);
 		return RX_HANDLER_PASS;
+	}
 	if (!(ipv6 && mrc_rx_parse_inner(mdev, skb, &ip, &inner_tclass)) &&
 	    !mrc_address_is_local(mdev, &ip.destination))
 		return RX_HANDLER_PASS;

@@ -93,6 +93,7 @@ static void mrc_completer_arrived(void *context, u32 psn)
 
 		if (sent->path != MRC_EV_NONE)
 			mrc_ev_set_delivered(&peer->evs, sent->path, sent->sent_ns, peer->now);
+		mrc_peer_confirm(peer, sent->plane);
 		if (echoed)
 			mrc_completer_trigger(fb, sent, keeps_up);
 	}

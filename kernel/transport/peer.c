@@ -15,6 +15,7 @@
 #include "transport/trace.h"
 
 #define MRC_FLOW_CHECK_NS	NSEC_PER_MSEC	/* between probes of a flow's path, at least */
+#define MRC_CONFIRM_NS		(100 * NSEC_PER_MSEC)	/* between confirmations of a next hop */
 
 static void mrc_peer_path_changed(struct mrc_ev_set *evs, u16 index)
 {
@@ -61,6 +62,20 @@ void mrc_peer_congested(struct mrc_peer *peer, u16 path, enum mrc_mark mark)
 		mrc_ev_set_retire(&peer->evs, path, peer->now);
 	else if (mark == MRC_MARK_SKIP && mrc_ev_set_skip(&peer->evs, path))
 		mrc_stat_inc(peer->mdev, MRC_STAT_PATHS_SKIPPED);
+}
+
+/* A packet sent on @plane has been acknowledged, so the plane's next hop is alive. */
+void mrc_peer_confirm(struct mrc_peer *peer, u8 plane)
+{
+	if (peer->now >= peer->confirm_ns) {
+		peer->confirm_ns = peer->now + MRC_CONFIRM_NS;
+		peer->confirmed = 0;
+	}
+	if (peer->confirmed & BIT(plane) || peer->set->loopback)
+		return;
+
+	peer->confirmed |= BIT(plane);
+	mrc_dev_confirm(peer->mdev, plane, &peer->dest.remote);
 }
 
 /* Nothing acknowledges ordinary IP, so the path of a flow is probed while in use. */

@@ -50,6 +50,8 @@ struct mrc_sent_chunk;
  * @failed: queue pairs to tell of their failure once the lock is dropped
  * @sending: some processor is sending a burst of writes, and will be back
  * @heard_ns: when feedback last came
+ * @confirmed: the planes whose next hops have been confirmed in this period
+ * @confirm_ns: when that period ends
  * @poll_ns: when @evs next needs attention
  * @timer: for that, for losses, and to go on after a long burst
  */
@@ -82,6 +84,8 @@ struct mrc_peer {
 	struct mrc_qp *failed;
 	bool sending;
 	u64 heard_ns;
+	u8 confirmed;
+	u64 confirm_ns;
 	u64 poll_ns;
 	struct mrc_timer timer;
 };
@@ -95,6 +99,7 @@ u64 mrc_peer_idle_ns(struct mrc_peer *peer);
 u32 mrc_peer_pmtu(const struct mrc_peer *peer);
 u64 mrc_peer_full_rtt_ns(const struct mrc_peer *peer, u8 plane, u32 size, u64 rtt_ns);
 void mrc_peer_congested(struct mrc_peer *peer, u16 path, enum mrc_mark mark);
+void mrc_peer_confirm(struct mrc_peer *peer, u8 plane);
 bool mrc_peer_steer(struct mrc_peer *peer, u32 flow_hash, struct mrc_path *path);
 
 /* output.c */
