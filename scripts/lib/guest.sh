@@ -5,7 +5,35 @@
 # folder and the memory, and sets MACHINE to a command that prints the guest's console.
 
 KERNEL_ARGUMENTS="loglevel=5 oops=panic panic=-1"
-QEMU=(qemu-system-x86_64 -nodefaults -no-user-config -no-reboot -display none -serial stdio)
+
+unpack_qemu() {
+	local sources package
+
+	sources=$(release_sources bookworm-backports)
+	private_apt "$1/apt" "$(dpkg --print-architecture)" <<<"$sources"
+	for package in qemu-system-{x86,data} seabios; do
+		unpack_package "$package" "$1"
+	done
+	rm -r "$1"/{apt,*.deb}
+}
+
+# need_qemu: set QEMU to the start of its command.
+#
+# With several emulated processors, Debian 12's QEMU 7.2 can go on running its translation of code
+# that another processor has changed. Linux patches itself by way of a breakpoint, so the guest then
+# meets a breakpoint that is no longer there, and dies with "Oops: int3". QEMU 10 does not do this.
+need_qemu() {
+	local folder=$CACHE/qemu
+
+	need_packages qemu
+	QEMU=(qemu-system-x86_64)
+	if [[ $(qemu-system-x86_64 --version) == "QEMU emulator version "[0-9].* ]]; then
+		cached "$folder" unpack_qemu
+		QEMU=("$folder/usr/bin/qemu-system-x86_64" -L "$folder/usr/share/qemu"
+			-L "$folder/usr/share/seabios")
+	fi
+	QEMU+=(-nodefaults -no-user-config -no-reboot -display none -serial stdio)
+}
 
 fill_initramfs() {
 	local kernel=$1 release module count=10
@@ -40,8 +68,9 @@ kvm_works() {
 	grep -q 'Unable to mount root' "$probe/console"
 }
 
-# qemu_processor KERNEL: set PROCESSOR to QEMU's options, and PROCESSOR_ARGUMENTS to the kernel's.
+# qemu_processor KERNEL: set QEMU, PROCESSOR to its options, and PROCESSOR_ARGUMENTS to the kernel's.
 qemu_processor() {
+	need_qemu
 	PROCESSOR=(-accel kvm -cpu host)
 	PROCESSOR_ARGUMENTS="console=ttyS0 $KERNEL_ARGUMENTS"
 	! kvm_works "$1" || return 0
@@ -56,7 +85,7 @@ qemu_machine() {
 
 	initramfs=$kernel/initramfs-$(digest <"$ROOT/scripts/guest/initramfs")
 	cached "$initramfs" fill_initramfs "$kernel"
-	MACHINE=("${QEMU[@]}" -m "$3" -smp "${MRC_CPUS:-2}"
+	MACHINE=(-m "$3" -smp "${MRC_CPUS:-2}"
 		-kernel "$kernel/image" -initrd "$initramfs/image"
 		-virtfs "local,path=/,mount_tag=host,$share"
 		-virtfs "local,path=$run,mount_tag=run,$share")
@@ -67,7 +96,23 @@ qemu_machine() {
 		KERNEL_ARGUMENTS+=" rcupdate.rcu_expedited=1 rcupdate.rcu_cpu_stall_timeout=120"
 	fi
 	qemu_processor "$kernel"
-	MACHINE+=("${PROCESSOR[@]}" -append "$PROCESSOR_ARGUMENTS -- $run")
+	MACHINE=("${QEMU[@]}" "${MACHINE[@]}" "${PROCESSOR[@]}" -append "$PROCESSOR_ARGUMENTS -- $run")
+}
+
+# Two cables of each model. A cable is a hub with a NIC at each end, and leads nowhere else.
+add_nics() {
+	local model number=0 cable end id
+
+	for model in virtio-net-pci e1000e; do
+		number=$((number + 1))
+		for cable in 0 1; do
+			for end in 0 1; do
+				id=nic$number$cable$end
+				MACHINE+=(-netdev "hubport,id=$id,hubid=$number$cable" -device
+					"$model,netdev=$id,mac=02:00:00:00:0$number:$cable$end,romfile=")
+			done
+		done
+	done
 }
 
 timed_machine() {
