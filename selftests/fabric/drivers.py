@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# long-guests: stock
+# guests: latest
+# long-guests: stock 6.1
 # needs: nics
 """Real drivers, on the emulated NICs of scripts/vm --nics. Each cable is a hub with two ports.
 
@@ -17,10 +18,11 @@ from mrctest.flows import FLOWS, MIB, RdmFlow
 from mrctest.lab import sh
 from mrctest.ledger import drops
 from mrctest.node import Node
-from mrctest.tap import check, defer, note, run, scope, wait_for
+from mrctest.tap import UNLESS_LONG, check, defer, note, run, scope, wait_for
 
 # The fifth byte of a NIC's address names its driver, and the sixth its cable and end.
 DRIVERS = {"virtio_net": 1, "e1000e": 2}
+PCI_IDS = "v00001AF4d00001000", "v00008086d000010D3"
 LINKS = "eth0", "eth1"
 OFFLOADS = {"rx": "rx-checksumming", "tx": "tx-checksumming", "sg": "scatter-gather",
             "tso": "tcp-segmentation-offload", "gso": "generic-segmentation-offload",
@@ -96,6 +98,17 @@ def transfers(nodes, mtu, offloads, vlan):
         assert not dropped["truncated"] + dropped["bad-header"], dropped
 
 
+def link_flaps(nodes):
+    wire_up(nodes, 1500, True, False)
+    flow = RdmFlow(*nodes, addresses=[node.address for node in nodes])
+    for state in "down", "up":
+        flow.run(MIB // 4)
+        nodes[0].ip(f"link set eth1 {state}")
+    before = flow.plane_packets()
+    flow.run_until(lambda: flow.plane_packets(before)[1] > 16)
+    flow.transfer()
+
+
 def narrow_nic(nodes):
     """The receiver sizes its packets for its narrow port, so it must not know of it at first."""
     near, far = nodes
@@ -129,10 +142,18 @@ def main():
             for mtu, vlan in (1500, False), (9000, False), (1500, True), (9000, True):
                 for offloads in True, False:
                     check(f"{driver}: MTU {mtu}, offloads {'on' if offloads else 'off'}"
-                          + ", over a VLAN" * vlan, transfers, nodes, mtu, offloads, vlan)
+                          + ", over a VLAN" * vlan, transfers, nodes, mtu, offloads, vlan,
+                          skip=UNLESS_LONG if vlan or offloads != (mtu == 9000) else None)
+            check(f"{driver}: a port goes down under load, and is used again", link_flaps, nodes)
             # virtio_net takes a frame of any length, whatever its MTU.
             if driver == "e1000e":
-                check(f"{driver}: a NIC with too small an MTU stays retired", narrow_nic, nodes)
+                check(f"{driver}: a NIC with too small an MTU stays retired", narrow_nic, nodes,
+                      skip=UNLESS_LONG)
 
 
-run(main)
+def has_emulated_nics():
+    ids = [path.read_text() for path in pathlib.Path("/sys/bus/pci/devices").glob("*/modalias")]
+    return all(sum(model in each for each in ids) == 4 for model in PCI_IDS)
+
+
+run(main, skip=None if has_emulated_nics() else "needs scripts/vm --nics")

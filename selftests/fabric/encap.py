@@ -18,7 +18,7 @@ from mrctest.lab import Lab, sh
 from mrctest.libc import inside
 from mrctest.node import back_to_back
 from mrctest.project import PROJECT
-from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, note, run, scope, wait_for
+from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, run, scope, wait_for
 
 SID, SEGMENT = "5f00:0:1:2:3::", "5f00:0:4:5::"
 NEAR, FAR = (ipaddress.ip_address(address).packed for address in ("fd00::1", "fd00::2"))
@@ -220,7 +220,7 @@ def probes_are_bounded(lab):
     nl, other = client_of(lab.h0), client_of(lab.h0)
     batch = [loop(0) | {"sid": "5f00:0:2000:4000:7fff::"}] * 256
     for cookie in range(16):
-        nl.do("probe", probe=batch, cookie=cookie, timeout_us=500000)
+        nl.do("probe", probe=batch, cookie=cookie, timeout_us=500000 if VIRTUAL_TIME else 10000000)
     refused("4096 probes in flight", other.probe, loop(0))
     assert [nl.event()[1]["cookie"] for _ in range(16)] == list(range(16))
     assert errors(other.probe(loop(0))) == [0]
@@ -243,10 +243,7 @@ def main():
     check("a probe has the size asked for, or says why not", probes_have_the_size_asked_for, lab)
     check("a peer answers probes on each of its paths", peer_answers_probes, lab)
     check("ordinary IP crosses an SRv6 fabric at the full MTU", ordinary_ip_is_encapsulated, lab)
-    if VIRTUAL_TIME:
-        check("probes in flight are bounded", probes_are_bounded, lab)
-    else:
-        note("the bound on probes is not tried: an emulator's first expire before its last leave")
+    check("probes in flight are bounded", probes_are_bounded, lab)
 
 
 run(main)

@@ -14,7 +14,7 @@ import socket
 import struct
 
 from mrctest import genl
-from mrctest.faults import Countdown, failing
+from mrctest.faults import UNLESS_INJECTABLE, Countdown, failing
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, StreamFlow, pattern
 from mrctest.libc import call, inside
 from mrctest.node import Node, back_to_back
@@ -196,4 +196,4 @@ def main():
     check("streams connect while a tenth of all allocations fail", connect_while_short, near, far)
 
 
-run(main)
+run(main, skip=UNLESS_INJECTABLE)

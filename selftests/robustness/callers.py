@@ -11,17 +11,17 @@ import subprocess
 import time
 
 from mrctest import genl
-from mrctest.faults import AVAILABLE, failing
+from mrctest.faults import UNLESS_INJECTABLE, failing
 from mrctest.flows import FLOWS, KIB, run_until
 from mrctest.genl import Client
 from mrctest.libc import inside
 from mrctest.node import back_to_back
 from mrctest.requests import Requests
-from mrctest.tap import VIRTUAL_TIME, check, defer, note, run
+from mrctest.tap import LONG, UNLESS_LONG, VIRTUAL_TIME, check, defer, note, run
 
 SEED = int(os.environ.get("MRC_SEED", 1))
-LONG = bool(os.environ.get("MRC_LONG"))
 CALLS = (10000 if VIRTUAL_TIME else 1500) * (10 if LONG else 1)
+MOST_REQUESTS = 5000  # from each thread, while some kind has not succeeded
 
 
 class Callers(subprocess.Popen):
@@ -62,7 +62,9 @@ def others_are_unharmed():
         time.sleep(0.002 if VIRTUAL_TIME else 0.2)
     successes = callers.successes()
     assert successes["bytes-received"] and successes["writes-completed"]
-    assert CALLS < 10000 or all(successes.values()), "a kind of call never got past its checks"
+    # Some kinds succeed once in a thousand calls, so a short run may miss a few.
+    never = [name for name, count in successes.items() if not count]
+    assert len(never) <= (0 if CALLS >= 10000 else len(successes) // 5), never
 
 
 def renew_device(node):
@@ -90,8 +92,15 @@ def disturb(near, far, choose):
                         f"address replace {node.address}/64 dev mrc0")])()
 
 
-def request_until(requests, ended):
-    while requests.made < CALLS // 16 or not ended():
+def never_set(threads):
+    """The kinds of change that no request has yet got past the checks."""
+    return [name for name in genl.OPERATIONS
+            if "-set" in name and not any(requests.succeeded[name] for requests in threads)]
+
+
+def request_until(requests, threads, ended):
+    while (requests.made < CALLS // 16 or not ended()
+           or never_set(threads) and requests.made < MOST_REQUESTS):
         requests.send()
         time.sleep(0.001 if VIRTUAL_TIME else 0.005)
 
@@ -103,7 +112,8 @@ def everything_changes_at_once(seed):
     choose, changes = random.Random(seed).choice, 0
     callers = Callers(nodes, seed)
     with concurrent.futures.ThreadPoolExecutor(len(threads)) as pool:
-        ends = [pool.submit(request_until, requests, callers.ended) for requests in threads]
+        ends = [pool.submit(request_until, requests, threads, callers.ended)
+                for requests in threads]
         while not all(end.done() for end in ends):
             time.sleep(0.01 if VIRTUAL_TIME else 0.5)
             disturb(*nodes, choose)
@@ -114,7 +124,7 @@ def everything_changes_at_once(seed):
     succeeded = sum((requests.succeeded for requests in threads[1:]), threads[0].succeeded)
     note(f"{changes} changes of links; {sum(requests.made for requests in threads)} requests, "
          f"of which {succeeded.total()} succeeded")
-    assert CALLS < 10000 or all(succeeded[name] for name in genl.OPERATIONS if "-set" in name)
+    assert not never_set(threads)
     callers.successes()
     works_afterwards(nodes)
 
@@ -138,8 +148,8 @@ def main():
     check("one user's random calls leave another's transfers intact", others_are_unharmed)
     check("random calls and requests go on while links and devices come and go",
           everything_changes_at_once, SEED + 1)
-    if AVAILABLE and LONG:
-        check("random calls go on while allocations fail", memory_is_short, SEED + 2)
+    check("random calls go on while allocations fail", memory_is_short, SEED + 2,
+          skip=UNLESS_INJECTABLE or UNLESS_LONG)
 
 
 run(main)

@@ -15,7 +15,7 @@ from mrctest.handshake import StreamClient
 from mrctest.ledger import DropTrace, drops, unexplained
 from mrctest.peer import PMTU, Peer, ScriptedLab
 from mrctest.sockets import RECV, WRITE, wait
-from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, note, raises, run, wait_for
+from mrctest.tap import PATIENCE, UNLESS_VIRTUAL_TIME, check, note, raises, run, wait_for
 
 SO_MEMINFO = 55
 WINDOW = 128
@@ -193,9 +193,8 @@ def main():
           wrong_key_ends_only_its_queue_pair, lab)
     check("of a write that runs past its region, only whole packets inside it are placed",
           write_that_runs_past_its_region, lab)
-    # An emulated script cannot send as fast as the limit.
-    if VIRTUAL_TIME:
-        check("a flood of port status updates is not acted on", port_status_is_rationed, lab)
+    check("a flood of port status updates is not acted on", port_status_is_rationed, lab,
+          skip=UNLESS_VIRTUAL_TIME and "an emulator cannot send as fast as the limit")
     for name, step, junk in (("tiny packets", 4, 0), ("copies of one packet", 0, 0),
                              ("tiny packets in long frames", 4, 4000)):
         check(f"a stream holds a bounded amount of {name} beyond a gap",

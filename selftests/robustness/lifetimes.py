@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: timed
-# long-guests: debug stock 6.1
+# guests: debug timed
+# long-guests: stock 6.1 latest
 """Planes, namespaces, threads, peers and the module itself end while they are in use."""
 
 import concurrent.futures
@@ -23,10 +23,11 @@ from mrctest.libc import call
 from mrctest.node import Node, back_to_back
 from mrctest.sockets import (QueuePair, Socket, connect_queue_pairs, connect_streams,
                              listening_pair, memory_of, wait)
-from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, note, run, scope, wait_for
+from mrctest.tap import (LONG, PATIENCE, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, check, defer, note, run,
+                         scope, wait_for)
 
-LONG = bool(os.environ.get("MRC_LONG"))
 ROUNDS = (20000 if VIRTUAL_TIME else 500) if LONG else (300 if VIRTUAL_TIME else 20)
+UNLESS_RELOADABLE = None if "MRC_MODULES" in os.environ else "unloads the module; set MRC_MODULES"
 
 
 def between(near, far):
@@ -310,15 +311,15 @@ def main():
     check("a namespace goes while closed streams still hold data", namespace_goes_with_its_orphans)
     check("open sockets keep their namespace, and it goes with the last",
           sockets_keep_their_namespace)
-    if LONG and VIRTUAL_TIME:
-        check("a region that goes amid losses is missed within 30 round trips",
-              region_goes_amid_losses)
+    check("a region that goes amid losses is missed within 30 round trips",
+          region_goes_amid_losses, skip=UNLESS_VIRTUAL_TIME)
     check("SIGKILL ends threads in each call that blocks", blocked_threads_are_killed)
     check("a peer that reboots is noticed, long before the timeout", peer_reboots)
     check("connections in quick succession accept no old packet", old_packets_are_not_accepted)
-    check("the module stays while any descriptor is open", module_stays_while_in_use)
+    check("the module stays while any descriptor is open", module_stays_while_in_use,
+          skip=UNLESS_RELOADABLE)
     check("the module goes with its devices, orphans and probes",
-          module_goes_with_its_devices_and_orphans)
+          module_goes_with_its_devices_and_orphans, skip=UNLESS_RELOADABLE)
 
 
 run(main)

@@ -26,11 +26,10 @@ from mrctest.node import Node, back_to_back
 from mrctest.project import PROJECT
 from mrctest.sockets import (WRITE, Domain, QueuePair, Socket, connect_queue_pairs, ioctl,
                              listening_pair, memory_of)
-from mrctest.tap import check, raises, run
+from mrctest.tap import UNLESS_LONG, check, raises, run
 
 MANUAL = (PROJECT / "Documentation/limits.rst").read_text()
 UNITS = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20, " GiB": 1 << 30}
-LONG = os.environ.get("MRC_LONG")
 
 
 def limit(name):
@@ -273,11 +272,11 @@ def main():
               lambda n: {"id": n}, 1)
     check("denials", table, "Denials", "denial", lambda n: {"usid": n + 1})
     check("the configuration file", configuration)
-    if LONG:
-        check("regions", regions)
-        check("routes", table, "Routes", "route",
-              lambda n: {"prefix": str(prefix(n)), "prefix_len": 64})
-        check("a configuration file has room for every route", configuration_of_every_route)
+    check("regions", regions, skip=UNLESS_LONG)
+    check("routes", table, "Routes", "route",
+          lambda n: {"prefix": str(prefix(n)), "prefix_len": 64}, skip=UNLESS_LONG)
+    check("a configuration file has room for every route", configuration_of_every_route,
+          skip=UNLESS_LONG)
 
 
 run(main)

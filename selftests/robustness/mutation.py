@@ -14,10 +14,9 @@ import os
 
 from mrctest.lab import Lab, sh
 from mrctest.ledger import UNDERSTOOD, DropTrace, drops, unexplained
-from mrctest.tap import VIRTUAL_TIME, check, note, run, wait_for
+from mrctest.tap import LONG, VIRTUAL_TIME, check, note, run, wait_for
 
 SEED = int(os.environ.get("MRC_SEED", 1))
-LONG = bool(os.environ.get("MRC_LONG"))
 FRAMES = int(os.environ.get("MRC_FRAMES",
                             (1_000_000 if LONG else 100_000) if VIRTUAL_TIME else 60_000))
 # Forged feedback is heeded only while packets are in flight, so they must stay so for as long as

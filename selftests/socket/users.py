@@ -20,7 +20,7 @@ from mrctest.libc import call, inside
 from mrctest.node import back_to_back
 from mrctest.sockets import (AF_MRC, RECV, Domain, QueuePair, Socket, connect_queue_pairs,
                              listening_pair, memory_of)
-from mrctest.tap import VIRTUAL_TIME, check, defer, in_child, raises, run, scope, wait_for
+from mrctest.tap import UNLESS_REAL_TIME, check, defer, in_child, raises, run, scope, wait_for
 
 OTHER = 4973
 CGROUPS = pathlib.Path("/sys/fs/cgroup")
@@ -243,8 +243,8 @@ def main():
         check(f"the cgroup pays for {make.__name__.replace('_', ' ')}",
               lambda: Cgroup().pays_for(lambda: make(near, far), 3 * MIB))
     check("a stream cannot reserve memory", reservation_is_refused, near)
-    if not VIRTUAL_TIME:
-        check("32-bit system calls work", sh, f"ip netns exec a selftest-compat {near.address}")
+    check("32-bit system calls work", sh, f"ip netns exec a selftest-compat {near.address}",
+          skip=UNLESS_REAL_TIME and "User-Mode Linux has no 32-bit system calls")
 
 
 run(main)

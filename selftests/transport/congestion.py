@@ -8,7 +8,7 @@
 
 from mrctest.flows import KIB, MIB, RdmFlow, run_for
 from mrctest.lab import Lab
-from mrctest.tap import check, defer, note, run, scope, wait_for
+from mrctest.tap import UNLESS_VIRTUAL_TIME, check, defer, note, run, scope, wait_for
 
 SHAPE = "--rate 25gbit --delay 2us"
 LINE_RATE = 2 * 25 * 0.96
@@ -34,7 +34,7 @@ def incast(lab, trimming):
 
     fairness = sum(rates) ** 2 / len(rates) / sum(rate ** 2 for rate in rates)
     note(f"{sum(rates):.1f} Gb/s in virtual time, Jain index {fairness:.3f}")
-    assert sum(rates) > 0.8 * LINE_RATE and fairness > 0.8, rates
+    assert sum(rates) > 0.8 * LINE_RATE and fairness > 0.97, rates
     assert windows[0] < alone, (windows, alone)
     counters = [counted() for counted in counts]
     if trimming:
@@ -93,4 +93,4 @@ def main():
               Lab("--no-trim", planes=2, hosts=6, shape=SHAPE), False)
 
 
-run(main)
+run(main, skip=UNLESS_VIRTUAL_TIME)

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: stock 6.1 timed
-# long-guests: debug
+# guests: debug stock timed
+# long-guests: 6.1 latest
 """Data is intact whatever the network does to packets. Each case proves that it did it."""
 
 import collections
@@ -10,9 +10,9 @@ import time
 
 from mrctest import wire
 from mrctest.capture import Capture, writes_in
-from mrctest.flows import FLOWS, MIB, StreamFlow
-from mrctest.lab import Lab
-from mrctest.tap import VIRTUAL_TIME, check, defer, note, run
+from mrctest.flows import FLOWS, MIB, StreamFlow, run_until
+from mrctest.lab import Lab, sh
+from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, note, run, scope
 
 SIZE = 2 * MIB + 3
 # Virtual time needs a delay to move at all. Reordering needs one that the next packet can beat.
@@ -85,8 +85,9 @@ def loss(lab, kind):
     lost = needed - {write.psn for write in writes if not write.rtx}
     note(f"{len(lost)} of {len(needed)} packets lost, {sender['retransmits']} resent")
     assert 0 < len(lost) <= sender["retransmits"], sender
-    # Under emulation, a pause of the whole guest can look like the loss of a window.
-    assert not VIRTUAL_TIME or sender["retransmits"] < 2 * len(lost) + 10, sender
+    # Under emulation, a pause of the whole guest can look like the loss of what is in flight.
+    excused = 0 if VIRTUAL_TIME else len(needed) // 2
+    assert sender["retransmits"] < 2 * len(lost) + 10 + excused, sender
 
 
 def everything(lab, kind):
@@ -115,15 +116,47 @@ def lagging_reader(lab):
     flow.close()
 
 
+def total_loss_is_quiet():
+    """A host that resent at its links' rate would have no time for anything else."""
+    lab = Lab(planes=4)
+    addresses = lab.h0.new_address(), lab.h1.new_address()
+    flows = [kind(lab.h0, lab.h1, addresses=addresses) for kind in FLOWS * 8]
+    run_until(flows, lambda: sum(flow.delivered for flow in flows) > MIB)
+    with scope():
+        lab.fail("all", "--loss 100")
+        log = sh("dmesg --level emerg,alert,crit,err,warn,notice")
+        for flow in flows:
+            flow.step()
+        time.sleep(1)
+        counted, start, longest = lab.h0.count(), time.monotonic(), 0
+        for _ in range(100):
+            before = time.monotonic()
+            time.sleep(0.02)
+            longest = max(longest, time.monotonic() - before)
+        counters, elapsed = counted(), time.monotonic() - start
+        rate = sum(counters[f"{plane}-tx"] for plane in lab.h0.planes) / elapsed
+        note(f"{rate:.0f} packets a second for {len(flows)} connections")
+        assert 0 < rate < 200 * len(flows) and counters["tx-writes"] < 50 * len(flows), counters
+        if not VIRTUAL_TIME:
+            assert longest < PATIENCE / 10, "the timers left no processor for this script"
+        assert sh("dmesg --level emerg,alert,crit,err,warn,notice") == log
+    for flow in flows:
+        flow.limit = flow.sent
+        flow.delivered_at = time.monotonic()
+    run_until(flows, lambda: all(flow.delivered == flow.sent for flow in flows))
+
+
 def main():
-    lab = Lab(shape="")
-    for name, case in (("reordering", reordering), ("duplication", duplication),
-                       ("corrupted headers", header_corruption),
-                       ("corrupted payloads", payload_corruption), ("5% loss", loss),
-                       ("all of these at once", everything)):
-        for kind in FLOWS:
-            check(f"{kind.name}: data is intact under {name}", case, lab, kind)
-    check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
+    with scope():
+        lab = Lab(shape="")
+        for name, case in (("reordering", reordering), ("duplication", duplication),
+                           ("corrupted headers", header_corruption),
+                           ("corrupted payloads", payload_corruption), ("5% loss", loss),
+                           ("all of these at once", everything)):
+            for kind in FLOWS:
+                check(f"{kind.name}: data is intact under {name}", case, lab, kind)
+        check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
+    check("at 100% loss a host sends little and logs nothing", total_loss_is_quiet)
 
 
 run(main)

@@ -7,10 +7,10 @@
 import errno
 import time
 
-from mrctest.flows import FLOWS, KIB, MIB, pattern, run_until
-from mrctest.lab import Lab, sh
+from mrctest.flows import FLOWS, KIB, pattern, run_until
+from mrctest.lab import Lab
 from mrctest.sockets import RECV, RING, connect_queue_pairs, memory_of
-from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, note, run, scope
+from mrctest.tap import VIRTUAL_TIME, check, run, scope
 
 PLANES = 4
 OUTAGES = {"silence": ("all", ""), "our carrier": ("port h0 0-3", "--carrier"),
@@ -59,34 +59,6 @@ def longer_than_the_timeout(lab, outage):
     assert [each.error for each in completions if each.op == RECV] == [errno.ECANCELED] * RING
 
 
-def total_loss_is_quiet(lab):
-    """A host that resent at its links' rate would have no time for anything else."""
-    addresses = lab.h0.new_address(), lab.h1.new_address()
-    flows = [kind(lab.h0, lab.h1, addresses=addresses) for kind in FLOWS * 8]
-    run_until(flows, lambda: sum(flow.delivered for flow in flows) > MIB)
-    with scope():
-        lab.fail("all", "--loss 100")
-        log = sh("dmesg --level emerg,alert,crit,err,warn,notice")
-        for flow in flows:
-            flow.step()
-        time.sleep(1)
-        counted, start, longest = lab.h0.count(), time.monotonic(), 0
-        for _ in range(100):
-            before = time.monotonic()
-            time.sleep(0.02)
-            longest = max(longest, time.monotonic() - before)
-        counters, elapsed = counted(), time.monotonic() - start
-        rate = sum(counters[f"{plane}-tx"] for plane in lab.h0.planes) / elapsed
-        note(f"{rate:.0f} packets a second for {len(flows)} connections")
-        assert 0 < rate < 200 * len(flows) and counters["tx-writes"] < 50 * len(flows), counters
-        assert longest < PATIENCE / 10
-        assert sh("dmesg --level emerg,alert,crit,err,warn,notice") == log
-    for flow in flows:
-        flow.limit = flow.sent
-        flow.delivered_at = time.monotonic()
-    run_until(flows, lambda: all(flow.delivered == flow.sent for flow in flows))
-
-
 def main():
     lab = Lab(planes=PLANES)
     for name, outage in OUTAGES.items():
@@ -94,7 +66,6 @@ def main():
               shorter_than_the_timeout, lab, outage)
         check(f"{name}, for longer: each request completes once, with an error",
               longer_than_the_timeout, lab, outage)
-    check("at 100% loss a host sends little and logs nothing", total_loss_is_quiet, lab)
 
 
 run(main)

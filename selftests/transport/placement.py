@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: stock 6.1 timed
-# long-guests: debug
+# long-guests: debug latest
 """What may touch a receiver's memory, and when it hears of it.
 
 First between two modules, then with a scripted requester that chooses the order of arrival.
@@ -22,21 +22,31 @@ PAGE = 4096
 BASE = 0x10000
 
 
-def immediate_waits_for_a_slow_plane(lab):
-    """The flow compares the data at each Immediate; the capture shows that some came early."""
+def immediates_that_overtake(lab, slow_plane):
+    """The flow compares the data at each Immediate. Returns the opcodes of the early ones."""
     flow = RdmFlow(lab.h0, lab.h1, chunk=8 * KIB, first_psn=0)
     flow.transfer(64 * KIB)
-    lab.fail("plane 1", "--delay " + ("100us" if VIRTUAL_TIME else "50ms"))
+    lab.fail(f"plane {slow_plane}", "--delay " + ("100us" if VIRTUAL_TIME else "50ms"))
     capture = Capture(lab.h1)
     flow.transfer(512 * KIB)
-    early = 0
+    early = set()
     writes = writes_in(capture.stop(), outgoing=False)
     missing = {write.psn for write in writes}
     for write in writes:
         if hasattr(write, "imm") and write.psn in missing and min(missing) < write.psn:
-            early += 1
+            early.add(write.opcode)
         missing.discard(write.psn)
-    assert early, "no Immediate overtook data"
+    return early
+
+
+def immediate_waits_for_a_slow_plane(lab):
+    """Only the few packets sent before a slow plane is set aside can be overtaken, so one
+    connection may not show both kinds of Immediate."""
+    early = set()
+    for connection in range(6):
+        with scope():
+            early |= immediates_that_overtake(lab, connection % 2)
+    assert early == {wire.LAST_IMM, wire.ONLY_IMM}, early
 
 
 def replay_leaves_a_reused_buffer_alone(lab):

@@ -53,6 +53,7 @@ def planes_share_equally(lab, kind):
     by_plane = collections.Counter(write.plane for write in writes)
     note(f"shares: {' '.join(f'{100 * by_plane[n] / len(writes):.1f}' for n in range(8))}")
     assert_equal_shares(usual_counts(writes))
+    assert min(by_plane[n] for n in range(8)) > len(writes) / 8 / 2, by_plane
     if VIRTUAL_TIME:
         assert_equal_shares(list(by_plane.values()))
         assert_equal_shares(flow.plane_packets())

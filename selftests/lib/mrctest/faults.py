@@ -10,7 +10,7 @@ from .tap import defer
 DEBUGFS = pathlib.Path("/sys/kernel/debug")
 MODULE = pathlib.Path("/sys/module/mrc")
 ALLOCATORS = "failslab", "fail_page_alloc"
-AVAILABLE = (DEBUGFS / "failslab").is_dir()
+UNLESS_INJECTABLE = None if os.path.isdir(DEBUGFS / "failslab") else "needs CONFIG_FAILSLAB"
 
 
 def _set(kinds, settings):
