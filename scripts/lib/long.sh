@@ -24,10 +24,12 @@ lint_lintian() {
 run_install_test() {
 	local log=$LOGS/install.log start=$SECONDS
 
+	! passed_earlier install || return 0
 	{
-		echo "=== start run"
-		"$ROOT/selftests/install/run" && echo "=== exit 0" || echo "=== exit $?"
-	} </dev/null >"$log" 2>&1
+		echo "# selftests: mrc/install: run"
+		"$ROOT/selftests/install/run" 2>&1 | sed -u 's/^/# /' && echo "ok 1 selftests: run" ||
+			echo "not ok 1 selftests: run # exit=$?"
+	} </dev/null >"$log"
 	awk -v guest=install -f "$ROOT/scripts/lib/tap.awk" "$log" |
 		record install "$log" $((SECONDS - start))
 }

@@ -1,87 +1,120 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# Runs the selftests in the guests that their headers name. A QEMU guest is slow to boot, so each
-# runs all of its tests; a timed guest is not, so each test gets a new one.
+# Installs the kselftest collection, and runs its tests in the guests that their headers name.
+# A test is known here as FOLDER/SCRIPT.
 
-# guests_of SCRIPT
+COLLECTION=$BUILD/kselftest
+
+all_selftests() {
+	(cd "$ROOT/selftests" && grep -E '^# (long-)?guests:' -l -- */*.{sh,py} | sort)
+}
+
+# guests_of TEST
 guests_of() {
 	local key=guests
 
 	[[ -z ${MRC_LONG:-} ]] || key='(long-)?guests'
-	sed -nE "s/^# $key://p" "$1" | xargs
+	sed -nE "s/^# $key://p" "$ROOT/selftests/$1" | xargs
 }
 
-# scripts_for FLAVOUR SCRIPT...: print those that run in this guest.
-scripts_for() {
-	local script named=$1
+# tests_for FLAVOUR TEST...: print those that run in this guest.
+tests_for() {
+	local test named
 
-	# With --long, whatever runs in virtual time runs again under the checks.
-	[[ -z ${MRC_LONG:-} ]] || named=${1%-debug}
-	for script in "${@:2}"; do
-		[[ " $(guests_of "$script") " != *" $named "* ]] || echo "$script"
+	for test in "${@:2}"; do
+		named=" $(guests_of "$test") "
+		# With --long, whatever runs in virtual time runs again under the checks.
+		[[ -z ${MRC_LONG:-} ]] || named=${named/ timed / timed timed-debug }
+		[[ $named != *" $1 "* ]] || echo "$test"
 	done
 }
 
-all_selftests() {
-	grep -lE '^# (long-)?guests:' "$ROOT"/selftests/*/*.{sh,py} | grep -v /selftests/lib/ | sort
+# A misspelt guest would keep a test from running, and so would a script with no header.
+check_headers() {
+	local test guest
+
+	for test; do
+		[[ -x $ROOT/selftests/$test ]] || die "$test is not executable"
+		for guest in $(MRC_LONG=1 guests_of "$test"); do
+			check_guest "$guest"
+		done
+		grep -qxF "mrc/${test/\//:}" "$COLLECTION/kselftest-list.txt" ||
+			die "$test is not in a folder that selftests/Makefile lists"
+	done
+	cd "$ROOT/selftests" || return
+	! grep -lE '^(check |run\(main)' -- */*.{sh,py} | grep -vxFf <(all_selftests) ||
+		die "these tests need a line '# guests:'"
 }
 
-# run_guest FLAVOUR LOG SCRIPT...
+# run_guest FLAVOUR NAME TEST...
 run_guest() {
-	local flavour=$1 log=$LOGS/$2.log start=$SECONDS limit memory=4G verdict=pass nics=()
+	local flavour=$1 log=$LOGS/$2.log start=$SECONDS limit=900 memory=4G verdict=pass nics=()
 
-	limit=$(sed -n 's/^timeout=//p' "$ROOT/selftests/settings")
-	[[ $flavour == timed ]] || limit=$((limit * 3))
-	[[ -z ${MRC_LONG:-} ]] || limit=$((limit * 6))
+	[[ -z ${MRC_LONG:-} ]] || limit=7200
 	[[ $flavour != debug ]] || memory=1G
-	! grep -q '^# needs: nics' "${@:3}" || nics=(--nics)
-	MRC_BUILD='' "$ROOT/scripts/vm" --kernel "$flavour" --memory $memory --timeout "$limit" \
-		"${nics[@]}" -- "$ROOT/scripts/guest/selftests" "${@:3}" </dev/null >"$log" 2>&1 ||
+	! (cd "$ROOT/selftests" && grep -q '^# needs: nics' "${@:3}") || nics=(--nics)
+	MRC_BUILD='' "$ROOT/scripts/vm" --kernel "$flavour" --memory $memory --timeout $limit \
+		--console "$LOGS/$2.console" "${nics[@]}" \
+		-- "$ROOT/scripts/guest/selftests" "$COLLECTION" "${@:3}" </dev/null >"$log" 2>&1 ||
 		verdict=fail
 	{
-		awk -v guest="$flavour" -f "$ROOT/scripts/lib/tap.awk" "$log"
+		awk -v guest="$flavour" -v wanted="${*:3}" -f "$ROOT/scripts/lib/tap.awk" "$log"
 		echo "$verdict $2: the guest boots, unloads the modules and never warns"
 	} | record "$2" "$log" $((SECONDS - start))
 }
 
-# start_guest ARGUMENT...: run_guest in the background, once there is a processor for it.
+# start_guest FLAVOUR NAME TEST...: run_guest in the background, once there is a processor for it.
 start_guest() {
+	# shellcheck disable=SC2034 # For results.sh.
+	local PART_OPTIONS=${*:3}
+
+	! passed_earlier "$2" || return 0
 	while (($(jobs -pr | wc -l) >= JOBS)); do
 		wait -n || true
 	done
 	run_guest "$@" &
 }
 
-# Every test has to run somewhere, so a header that names no known guest is a failure.
-check_headers() {
-	local script guest='(stock|6\.1|latest|debug|timed)'
+# guest_name FLAVOUR TEST: tests share a guest if this is the same for them. A timed guest boots
+# at once, so runs one test. A QEMU guest runs all of its tests, or with --long those of a folder.
+guest_name() {
+	if [[ $1 == timed* ]]; then
+		echo "$1-${2#*/}"
+	else
+		echo "$1${MRC_LONG:+-${2%/*}}"
+	fi
+}
 
-	for script; do
-		[[ -x $script ]] || die "$script is not executable"
-		[[ $(MRC_LONG=1 guests_of "$script") =~ ^$guest( $guest)*$ ]] ||
-			die "$script needs a line '# guests:' with some of stock, 6.1, latest, debug and timed"
+# start_guests FLAVOUR TEST...
+start_guests() {
+	local test name names=()
+	local -A tests
+
+	for test in $(tests_for "$@"); do
+		name=$(guest_name "$1" "$test")
+		[[ -v tests[$name] ]] || names+=("$name")
+		tests[$name]+=" $test"
+	done
+	for name in "${names[@]}"; do
+		# shellcheck disable=SC2086 # The tests are separate words.
+		start_guest "$1" "$name" ${tests[$name]}
 	done
 }
 
-# run_selftests SCRIPT...
+# run_selftests TEST...
 run_selftests() {
-	local flavour script chosen
+	local flavour
 
+	rm -rf "$COLLECTION"
+	quietly make -C "$ROOT/selftests" install INSTALL_PATH="$COLLECTION" \
+		KERNEL_SOURCE="$KERNEL_SOURCE"
 	step selftest-headers check_headers "$@"
-	build_programs
 	for flavour in "${GUESTS[@]}"; do
-		mapfile -t chosen < <(scripts_for "$flavour" "$@")
-		((${#chosen[@]})) || continue
-		kernel_folder "$flavour" >/dev/null
-		build_modules "$flavour"
-		if [[ $flavour != timed* ]]; then
-			start_guest "$flavour" "$flavour" "${chosen[@]}"
-			continue
-		fi
-		for script in "${chosen[@]}"; do
-			start_guest "$flavour" "$flavour-${script##*/}" "$script"
-		done
+		[[ -z $(tests_for "$flavour" "$@") ]] || build_modules "$flavour"
+	done
+	for flavour in "${GUESTS[@]}"; do
+		start_guests "$flavour" "$@"
 	done
 	wait
 }

@@ -17,6 +17,15 @@ SELFTESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 PROJECT=$SELFTESTS/lib/project
 TMP=$(mktemp -d)
 
+# The installed collection brings its programs, and a wrapper for an ip that lacks "ip mrc".
+if [[ -d $SELFTESTS/build ]]; then
+	PATH=$SELFTESTS/build/bin:$PATH
+	export TC_LIB_DIR=$SELFTESTS/build/lib/tc
+	ip mrc dev &>/dev/null || PATH=$PROJECT/userspace/ip-mrc/iproute2:$PATH
+fi
+# run_kselftest.sh starts a test through stdbuf, whose library would be loaded into every program.
+[[ ${LD_PRELOAD:-} != */libstdbuf.so ]] || unset LD_PRELOAD
+
 tap_count=0
 tap_failures=0
 deferred=()
@@ -55,6 +64,29 @@ check() {
 skip() {
 	tap_count=$((tap_count + 1))
 	echo "ok $tap_count $1 # SKIP $2"
+}
+
+# check_long NAME COMMAND...: a case that runs only if the slow ones are wanted.
+check_long() {
+	if long_run; then check "$@"; else skip "$1" "is slow; set MRC_LONG=1"; fi
+}
+
+# skip_all REASON: end a test that cannot run here, before its first case.
+skip_all() {
+	trap - EXIT
+	run_deferred
+	rm -rf "$TMP"
+	echo "1..0 # SKIP $1"
+	exit $KSFT_SKIP
+}
+
+# needs PROGRAM...: skip the test unless they are installed.
+needs() {
+	local program
+
+	for program; do
+		command -v "$program" >/dev/null || skip_all "needs $program"
+	done
 }
 
 # fail TEXT...: end the case, or outside a case the whole test.
@@ -183,9 +215,5 @@ mrc_json() {
 
 exec {tap}>&1
 echo "TAP version 13"
-if ((EUID != 0)) || [[ ! -d /sys/module/mrc ]]; then
-	rm -rf "$TMP"
-	echo "1..0 # SKIP needs root and the mrc module; scripts/vm gives both"
-	exit $KSFT_SKIP
-fi
+[[ $EUID == 0 && -d /sys/module/mrc ]] || skip_all "needs root and the mrc module; scripts/vm gives both"
 trap finish EXIT

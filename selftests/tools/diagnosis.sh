@@ -103,10 +103,7 @@ keeps_the_last_plane() {
 	on h0 ping -q -c 5 -i 0.01 "$(mrc-lab address h1)"
 }
 
-if ! virtual_time; then
-	skip "faults are named within a second" "needs the timed guest"
-	exit
-fi
+virtual_time || skip_all "needs virtual time"
 
 check "a link is told from a spine, with uA port SIDs" tells_link_from_spine --address-plan ua
 check "a link is told from a spine, with no SRH for data" tells_link_from_spine --encap seg6-reduced

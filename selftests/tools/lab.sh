@@ -199,9 +199,7 @@ check "a missing SID stops only its own paths" a_missing_sid_stops_only_its_path
 check "silent faults drop packets and keep carrier" silent_faults_keep_carrier
 check "a one-way cut spares the other way" one_way
 check "a host's link loses carrier and comes back whole" carrier_comes_back_whole port h0 1
-if long_run; then
-	check "a plane loses carrier and comes back whole" carrier_comes_back_whole plane 1
-fi
+check_long "a plane loses carrier and comes back whole" carrier_comes_back_whole plane 1
 check "grey faults add up, and meet a packet once" grey_faults_add_up_and_meet_a_packet_once
 check "a script plays in order and on time" a_script_plays_in_order
 check "mistakes are named and break nothing" mistakes_are_named_and_break_nothing
@@ -210,10 +208,8 @@ mrc-lab down
 check "a script can wait for traffic" a_script_waits_for_traffic
 check "a lab of many links is ready when up returns" a_large_lab_is_ready_at_once
 check "direct cables, with IPv4" flat --direct --ipv4
-if long_run; then
-	check "a bridge for each plane" flat --bridge each
-	check "one shared bridge" flat --bridge shared --hosts 3
-fi
+check_long "a bridge for each plane" flat --bridge each
+check_long "one shared bridge" flat --bridge shared --hosts 3
 if [[ $(uname -r) == 6.1.* ]]; then
 	check "uA SIDs are refused with the reason" expect_error 'next-csid' \
 		mrc-lab up --bare --address-plan ua

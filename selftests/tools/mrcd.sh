@@ -304,12 +304,10 @@ cp $LAB/h[01].toml "$TMP"
 check "killing, restarting and reloading lose nothing and change nothing" survives_restarts
 check "a drained link carries nothing, and nothing is lost" \
 	drains "link p0leaf1 p0spine0" p0leaf1 spine0
-if long_run; then
-	check "so does a plane" drains "plane 1" p1leaf0 host0
-	check "so does a spine" drains "switch p2spine1" p2spine1 leaf0 leaf1
-	check "so does a leaf" drains "switch p2leaf1" p2leaf1 host0 spine0 spine1
-	check "so does a host's link" drains "link $peer p1leaf1" p1leaf1 host0
-fi
+check_long "so does a plane" drains "plane 1" p1leaf0 host0
+check_long "so does a spine" drains "switch p2spine1" p2spine1 leaf0 leaf1
+check_long "so does a leaf" drains "switch p2leaf1" p2leaf1 host0 spine0 spine1
+check_long "so does a host's link" drains "link $peer p1leaf1" p1leaf1 host0
 check "a denied path carries no data until it is restored" denied_path_carries_no_data
 check "a restart keeps the denials that are due, and no others" cleans_up_after_a_crash
 check "a bad file leaves the running configuration" keeps_running_on_a_bad_file

@@ -7,6 +7,8 @@ import sys
 import time
 import traceback
 
+from .project import set_environment
+
 KSFT_SKIP = 4
 
 VIRTUAL_TIME = os.environ.get("MRC_GUEST", "").startswith("timed")
@@ -109,8 +111,12 @@ def report(main):
     sys.exit(0 if all(_results) else 1)
 
 
-def run(main):
+def run(main, skip=None):
+    """Runs a test of the module. If `skip` is a reason, skips the whole test instead."""
     if os.geteuid() != 0 or not os.path.isdir("/sys/module/mrc"):
-        print("TAP version 13\n1..0 # SKIP needs root and the mrc module; scripts/vm gives both")
+        skip = "needs root and the mrc module; scripts/vm gives both"
+    if skip:
+        print(f"TAP version 13\n1..0 # SKIP {skip}")
         sys.exit(KSFT_SKIP)
+    set_environment()
     report(main)
