@@ -336,7 +336,8 @@ def main():
                   no_more_than_tcp, lab, side, 32 * MIB, 8, MIB)
             check(f"{side}: nor do 300 streams", no_more_than_tcp, lab, side, 128 * MIB, 300,
                   skip=UNLESS_LONG)
-        check("nor do streams far beyond the limit", no_more_than_tcp, lab, "receiving", 2 * MIB, 40)
+        check("nor do streams far beyond the limit",
+              no_more_than_tcp, lab, "receiving", 2 * MIB, 40)
         for layout in "memory.high", "a parent's limit", "a listener from outside":
             check(f"nor with {layout}", no_more_than_tcp, lab, "receiving", 16 * MIB, 20, 0, layout)
         check("streams share an allowance, and return it", allowance_is_shared_and_returned, lab,

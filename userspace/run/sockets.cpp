@@ -64,9 +64,8 @@ extern "C" [[gnu::visibility("default")]] int socket(int domain, int type, int p
 }
 
 // Linux 6.1 refuses SO_REUSEPORT to AF_MRC without asking the module.
-extern "C" [[gnu::visibility("default")]] int setsockopt(int fd, int level, int optname,
-							 const void *optval,
-							 socklen_t optlen) noexcept
+extern "C" [[gnu::visibility("default")]] int
+setsockopt(int fd, int level, int optname, const void *optval, socklen_t optlen) noexcept
 {
 	const int result = next_setsockopt(fd, level, optname, optval, optlen);
 
