@@ -46,8 +46,17 @@ run_kbuild() {
 	link_module_sources "$folder"
 	compiler=$(sed -n 's/^CONFIG_CC_VERSION_TEXT="\([^ ]*\).*/\1/p' "$kernel/headers/.config")
 	case $flavour in
-	latest) make=(with_usr "$kernel/usr" make MO="$folder") ;;
+	latest | headers-*) make=(with_usr "$kernel/usr" make MO="$folder") ;;
 	arm64) need_packages arm64 ;;
+	ppc64el)
+		need_packages ppc64el
+		compiler=powerpc64le-linux-gnu-$compiler
+		;;
+	clang)
+		need_packages clang
+		make+=(LLVM=1)
+		compiler=clang
+		;;
 	*) command -v "$compiler" >/dev/null || compiler=gcc ;;
 	esac
 	# The kernel itself goes without this check, which its nftables would trip.

@@ -8,6 +8,7 @@
 #   lib/modules/RELEASE/  its own modules, indexed for modprobe
 
 KERNELS=(debug stock 6.1 latest timed timed-debug)
+PORTS=(arm64 ppc64el clang)
 KERNEL_SOURCE_PACKAGE=linux-source-6.12
 KERNEL_SOURCE=$CACHE/source/$KERNEL_SOURCE_PACKAGE
 
@@ -68,7 +69,8 @@ need_kernel_source() {
 kernel_arch() {
 	case $1 in
 	timed*) echo um ;;
-	arm64) echo arm64 ;;
+	arm64 | clang) echo arm64 ;;
+	ppc64el) echo powerpc ;;
 	*) echo x86 ;;
 	esac
 }
@@ -109,7 +111,10 @@ kernel_folder() {
 	stock) cached "$folder" unpack_debian_kernel linux-image-6.12-amd64 ;;
 	6.1) cached "$folder" unpack_debian_kernel linux-image-amd64 ;;
 	latest) cached "$folder" unpack_latest_kernel ;;
-	arm64) cached "$folder" unpack_arm64_headers ;;
+	arm64) cached "$folder" unpack_cross_headers arm64 linux-headers-6.12-arm64 stock ;;
+	ppc64el) cached "$folder" unpack_cross_headers ppc64el linux-headers-powerpc64le 6.1 ;;
+	clang) cached "$folder" prepare_clang_headers ;;
+	headers-*) cached "$folder" unpack_series_headers "${1#headers-}" ;;
 	timed)
 		folder+=-$(kernel_options "$1" | digest)
 		cached "$folder" build_kernel "$1"
@@ -118,7 +123,7 @@ kernel_folder() {
 		folder+=-$({ kernel_options "$1" && grep -v '^#' "$ROOT/scripts/kernels/debug.mk"; } | digest)
 		cached "$folder" build_kernel "$1"
 		;;
-	*) die "there is no kernel '$1'; choose one of: ${KERNELS[*]} arm64" ;;
+	*) die "there is no kernel '$1'; choose one of: ${KERNELS[*]} ${PORTS[*]} headers-SERIES" ;;
 	esac
 	echo "$folder"
 }

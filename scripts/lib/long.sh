@@ -3,14 +3,56 @@
 #
 # The checks of other kernels and of the packages, which scripts/test runs with --long.
 
-lint_ports() {
-	local flavour
+# An option that has been renamed reads as switched off.
+check_option_names() {
+	local options option
 
-	need_packages arm64
-	for flavour in latest arm64; do
-		kernel_folder "$flavour" >/dev/null
-		rm -rf "$BUILD/kernel/$flavour"
-		silent build_modules "$flavour"
+	options=$(grep -rhoE '\bCONFIG_[A-Z0-9_]+' --include='*.[ch]' "$ROOT/kernel" | sort -u)
+	for option in $options; do
+		grep -qw "$option" "$(kernel_folder "$1")/headers/.config" ||
+			die "the $1 kernel has no $option"
+	done
+}
+
+# Each probe of kernel/compat is given the wrong answer in turn, which must stop the build.
+check_probes() {
+	local object=kernel/compat/check.o answers answer wrong output
+
+	build_modules "$1" $object
+	answers=$(grep -oP '(?<=-D)MRC_HAVE_\w+=[01]' "$BUILD/kernel/$1/kernel/compat/.check.o.cmd")
+	for answer in $answers; do
+		wrong=${answer%=*}=$((!${answer#*=}))
+		if output=$(build_modules "$1" $object "$wrong" 2>&1) || [[ $output != *error:* ]]; then
+			die "kernel/compat/check.c does not refuse $wrong for the $1 kernel: $output"
+		fi
+	done
+}
+
+# check_port FLAVOUR
+check_port() {
+	local config
+
+	config=$(kernel_folder "$1")/headers/.config
+	[[ $1 != @(ppc64el|clang) ]] || grep -q '_64K_PAGES=y' "$config" ||
+		die "the $1 kernel does not have pages of 64 KiB"
+	[[ $1 != @(ppc64el|arm64) ]] || need_packages "$1"
+	rm -rf "$BUILD/kernel/$1"
+	silent build_modules "$1"
+	sed -nE "s/^# (Linux.*) Kernel Configuration/$1: \\1/p" "$config"
+}
+
+lint_ports() {
+	local flavour others
+
+	! grep -rnP '^\s*#\s*(if|elif)(?!.*(MRC_|CONFIG_))|LINUX_VERSION_CODE' --include='*.[ch]' "$ROOT/kernel" ||
+		die "test a probe of kernel/compat/Kbuild.include instead"
+	for flavour in 6.1 latest; do
+		check_option_names $flavour
+		check_probes $flavour
+	done
+	others=$(other_series)
+	for flavour in latest "${PORTS[@]}" $others; do
+		check_port "$flavour"
 	done
 }
 
