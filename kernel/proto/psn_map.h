@@ -47,6 +47,14 @@ static inline void mrc_psn_map_clear(struct mrc_psn_map *map, u32 psn)
 	*mrc_psn_map_word(map, psn) &= ~(1ULL << (psn & 63));
 }
 
+static inline bool mrc_psn_map_test_and_clear(struct mrc_psn_map *map, u32 psn)
+{
+	bool was_set = mrc_psn_map_test(map, psn);
+
+	mrc_psn_map_clear(map, psn);
+	return was_set;
+}
+
 /* The bits of the 64 PSNs from @psn, which is bit 0. */
 static inline u64 mrc_psn_map_read(const struct mrc_psn_map *map, u32 psn)
 {

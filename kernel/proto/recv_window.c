@@ -24,6 +24,7 @@ void mrc_recv_window_init(struct mrc_recv_window *win, u64 *words, u8 mpr, u32 f
 	mrc_psn_map_init(&win->claimed, words, mpr);
 	mrc_psn_map_init(&win->placed, words + each, mpr);
 	mrc_psn_map_init(&win->ends, words + 2 * each, mpr);
+	mrc_psn_map_init(&win->ack_points, words + 3 * each, mpr);
 	win->size = mpr * MRC_MPR_UNIT;
 	win->cack = first_psn - 1;
 	win->highest = win->cack;
@@ -58,22 +59,26 @@ void mrc_recv_window_abandon(struct mrc_recv_window *win, u32 psn)
 	mrc_psn_map_clear(&win->claimed, psn);
 }
 
+/* A copy of @psn, which is not outside the window, came with ar. */
+void mrc_recv_window_request_ack(struct mrc_recv_window *win, u32 psn)
+{
+	if (!mrc_psn_after(psn, win->cack))
+		return;
+
+	mrc_psn_map_set(&win->ack_points, psn);
+	if (mrc_psn_after(psn, win->requested))
+		win->requested = psn;
+}
+
 static void mrc_recv_window_advance(struct mrc_recv_window *win)
 {
 	while (mrc_psn_map_test(&win->placed, win->cack + 1)) {
 		u32 psn = ++win->cack;
 
-		if (mrc_psn_map_test(&win->ends, psn)) {
-			mrc_psn_map_clear(&win->ends, psn);
-			win->messages++;
-			win->ack_owed = true;
-		}
+		win->ack_owed |= mrc_psn_map_test_and_clear(&win->ack_points, psn);
 		mrc_psn_map_clear(&win->placed, psn);
 		mrc_psn_map_clear(&win->claimed, psn);
 		win->out_of_order--;
-
-		if (psn == win->requested)
-			win->ack_owed = true;
 	}
 
 	if (mrc_psn_before(win->requested, win->cack))
@@ -112,6 +117,9 @@ static bool mrc_recv_window_defer(struct mrc_recv_window *win, u32 psn)
  * @hdr: its headers
  * @nominal_size: its size, as congestion control counts it
  *
+ * If the cumulative ACK moves, call mrc_recv_window_take_messages() before the
+ * next commit.
+ *
  * Return: how soon a SACK is due, with @psn as its trigger.
  */
 enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
@@ -120,12 +128,14 @@ enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
 	bool awaited;
 
 	mrc_psn_map_set(&win->placed, psn);
-	if (mrc_op_ends_message(hdr->opcode))
+	if (mrc_op_ends_message(hdr->opcode)) {
 		mrc_psn_map_set(&win->ends, psn);
+		mrc_psn_map_set(&win->ack_points, psn);
+	}
 	if (mrc_psn_after(psn, win->highest))
 		win->highest = psn;
-	if (hdr->ack_request && mrc_psn_after(psn, win->requested))
-		win->requested = psn;
+	if (hdr->ack_request)
+		mrc_recv_window_request_ack(win, psn);
 	win->out_of_order++;
 	win->total_bytes += nominal_size;
 	win->trigger_bytes += max(hdr->write.len, MRC_TRIGGER_MIN);
@@ -137,6 +147,18 @@ enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
 	if (!mrc_recv_window_defer(win, psn) || hdr->rtx || win->trigger_bytes >= MRC_SACK_BATCH)
 		return MRC_SACK_NOW;
 	return awaited || win->trigger_bytes >= MRC_SACK_THRESHOLD ? MRC_SACK_SOON : MRC_SACK_NONE;
+}
+
+/* Counts, and forgets, the messages that end in the PSNs (@after, @last]. The
+ * cumulative ACK has reached @last, but may be beyond the last that succeeded.
+ */
+u32 mrc_recv_window_take_messages(struct mrc_recv_window *win, u32 after, u32 last)
+{
+	u32 count = 0;
+
+	while (after != last)
+		count += mrc_psn_map_test_and_clear(&win->ends, ++after);
+	return count;
 }
 
 /* Fills in what a SACK says about the window; the caller describes the trigger.

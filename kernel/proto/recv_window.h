@@ -26,7 +26,9 @@ enum mrc_sack_need {
  * struct mrc_recv_window - the state of one responder
  * @claimed: beyond @cack, the packets placed or being placed
  * @placed: beyond @cack, the packets placed
- * @ends: those of them that end a message
+ * @ends: the placed packets that end a message which is not yet counted
+ * @ack_points: beyond @cack, the packets that are owed a transport ACK once @cack
+ *	passes them: those that end a message, and those with ar
  * @size: the window, in packets
  * @cack: this PSN and all before it are placed
  * @highest: the highest PSN placed
@@ -36,7 +38,6 @@ enum mrc_sack_need {
  * @fresh: some packet beyond @cack is unreported
  * @ack_owed: a transport ACK should follow the next SACK
  * @out_of_order: how many packets are placed beyond @cack
- * @messages: how many messages @cack has passed
  * @trigger_bytes: what has arrived since the last SACK
  * @total_bytes: the nominal size of everything placed
  *
@@ -47,6 +48,7 @@ struct mrc_recv_window {
 	struct mrc_psn_map claimed;
 	struct mrc_psn_map placed;
 	struct mrc_psn_map ends;
+	struct mrc_psn_map ack_points;
 	u32 size;
 	u32 cack;
 	u32 highest;
@@ -56,14 +58,13 @@ struct mrc_recv_window {
 	bool fresh;
 	bool ack_owed;
 	u32 out_of_order;
-	u32 messages;
 	u32 trigger_bytes;
 	u32 total_bytes;
 };
 
 static inline u32 mrc_recv_window_words(u8 mpr)
 {
-	return 3 * mrc_psn_map_words(mpr);
+	return 4 * mrc_psn_map_words(mpr);
 }
 
 static inline u32 mrc_recv_window_expand(const struct mrc_recv_window *win, u32 wire_psn)
@@ -75,8 +76,10 @@ void mrc_recv_window_init(struct mrc_recv_window *win, u64 *words, u8 mpr, u32 f
 enum mrc_arrival mrc_recv_window_classify(const struct mrc_recv_window *win, u32 psn);
 enum mrc_arrival mrc_recv_window_claim(struct mrc_recv_window *win, u32 psn);
 void mrc_recv_window_abandon(struct mrc_recv_window *win, u32 psn);
+void mrc_recv_window_request_ack(struct mrc_recv_window *win, u32 psn);
 enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
 					  const struct mrc_header *hdr, u32 nominal_size);
+u32 mrc_recv_window_take_messages(struct mrc_recv_window *win, u32 after, u32 last);
 void mrc_recv_window_report(struct mrc_recv_window *win, struct mrc_sack *sack);
 
 #endif /* _MRC_PROTO_RECV_WINDOW_H */

@@ -80,7 +80,7 @@ void mrc_connect_describe(const struct mrc_qp *qp, u8 type, struct mrc_handshake
 	msg->psn = qp->local.psn;
 	msg->pmtu = qp->local.pmtu;
 	msg->max_wimm = qp->resp.imm_slots;
-	msg->mpr = qp->resp.mpr;
+	msg->mpr = qp->local.mpr;
 	msg->caps = qp->local.caps;
 	memcpy(msg->data, qp->local.private, sizeof(msg->data));
 }

@@ -61,7 +61,6 @@ int mrc_responder_alloc(struct mrc_qp *qp)
 
 	resp->imms = resp->memory + words * sizeof(u64);
 	resp->imm_slots = qp->local.max_wimm;
-	resp->mpr = qp->local.mpr;
 	return 0;
 }
 
@@ -69,7 +68,7 @@ void mrc_responder_start(struct mrc_qp *qp)
 {
 	struct mrc_responder *resp = &qp->resp;
 
-	mrc_recv_window_init(&resp->win, resp->memory, resp->mpr, qp->remote.psn);
+	mrc_recv_window_init(&resp->win, resp->memory, qp->local.mpr, qp->remote.psn);
 	resp->succeeded = resp->win.cack;
 }
 
@@ -101,13 +100,15 @@ static u16 mrc_responder_timestamp(const struct mrc_echo *echo)
 /* The SACK for a first copy that came unmarked. It needs no more of @t than the echo. */
 static void mrc_responder_owe_plain_sack(struct mrc_trigger *t)
 {
+	bool probe = t->hdr && t->hdr->opcode == MRC_OP_PROBE;
 	struct mrc_qp *qp = t->qp;
 	struct mrc_responder *resp = &qp->resp;
 	struct mrc_sack *sack = &t->sack.sack;
 
-	mrc_responder_address(qp, &t->sack, MRC_OP_SACK, resp->win.cack);
-	sack->probe = t->hdr && t->hdr->opcode == MRC_OP_PROBE;
-	sack->ack_offset = sack->probe ? t->hdr->probe.id : t->echo.psn - resp->win.cack;
+	/* In the answer to a probe, the BTH's PSN is reserved. */
+	mrc_responder_address(qp, &t->sack, MRC_OP_SACK, probe ? 0 : resp->win.cack);
+	sack->probe = probe;
+	sack->ack_offset = probe ? t->hdr->probe.id : t->echo.psn - resp->win.cack;
 	sack->entropy = t->echo.entropy;
 	sack->spdcid = qp->remote.qpn;
 	sack->dpdcid = qp->local.qpn;
@@ -117,7 +118,7 @@ static void mrc_responder_owe_plain_sack(struct mrc_trigger *t)
 	resp->planes = 0;
 
 	if (qp->local.caps & qp->remote.caps & MRC_CAP_DYNAMIC_MPR)
-		sack->mpr = clamp_t(u8, READ_ONCE(qp->local.mpr), 1, resp->mpr);
+		sack->mpr = qp->local.mpr;
 
 	sack->penalty = READ_ONCE(resp->pressure);
 	if (sack->penalty) {
@@ -200,6 +201,13 @@ static void mrc_responder_hold_imm(struct mrc_responder *resp, u32 psn,
 	*mrc_responder_imm(resp, i) = (struct mrc_held_imm){ psn, write->imm, write->dmalen };
 }
 
+/* An ACK's PSN and MSN move together. */
+static void mrc_responder_succeed(struct mrc_responder *resp, u32 psn)
+{
+	resp->messages += mrc_recv_window_take_messages(&resp->win, resp->succeeded, psn);
+	WRITE_ONCE(resp->succeeded, psn);
+}
+
 static void mrc_responder_deliver(struct mrc_qp *qp)
 {
 	struct mrc_responder *resp = &qp->resp;
@@ -217,15 +225,14 @@ static void mrc_responder_deliver(struct mrc_qp *qp)
 		err = qp->ops->immediate(qp, held->imm, held->len);
 		if (err) {
 			mrc_responder_fault(resp, held->psn, MRC_AETH_NAK_OPERATION, err);
-			WRITE_ONCE(resp->succeeded, held->psn - 1);
+			mrc_responder_succeed(resp, held->psn - 1);
 			return;
 		}
 		resp->imm_first = (resp->imm_first + 1) % resp->imm_slots;
 		resp->imm_count--;
 	}
 
-	WRITE_ONCE(resp->succeeded, resp->win.cack);
-	resp->messages = resp->win.messages;
+	mrc_responder_succeed(resp, resp->win.cack);
 }
 
 static void mrc_responder_postpone(struct mrc_trigger *t)
@@ -331,9 +338,19 @@ static void mrc_responder_place(struct mrc_trigger *t, struct sk_buff *skb)
 	spin_unlock(&qp->resp.lock);
 }
 
-static void mrc_responder_duplicate(struct mrc_trigger *t)
+/* A further copy of a packet that is placed, or is being placed. */
+static void mrc_responder_duplicate(struct mrc_trigger *t, enum mrc_arrival arrival)
 {
 	mrc_stat_inc(t->mdev, MRC_STAT_RX_DUPLICATES);
+	if (t->rx->trim)
+		return;
+
+	/* The first copy may have had no ar. */
+	if (t->hdr->ack_request)
+		mrc_recv_window_request_ack(&t->qp->resp.win, t->echo.psn);
+	if (arrival == MRC_ARRIVAL_IN_PROGRESS)
+		return;
+
 	if ((s32)(t->echo.psn - t->qp->resp.win.cack) >= S16_MIN)
 		mrc_responder_owe_sack(t);
 	mrc_responder_owe_ack(t);
@@ -374,10 +391,8 @@ static enum mrc_verdict mrc_responder_admit(struct mrc_trigger *t)
 	} else if (arrival == MRC_ARRIVAL_NEW) {
 		mrc_recv_window_claim(win, t->echo.psn);
 		return MRC_VERDICT_PLACE;
-	} else if (arrival == MRC_ARRIVAL_DUPLICATE && !t->rx->trim) {
-		mrc_responder_duplicate(t);
 	} else {
-		mrc_stat_inc(t->mdev, MRC_STAT_RX_DUPLICATES);
+		mrc_responder_duplicate(t, arrival);
 	}
 	return MRC_VERDICT_DONE;
 }

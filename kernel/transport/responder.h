@@ -38,7 +38,6 @@ struct mrc_echo {
  * @lock: guards all but @pressure; never held while a payload is copied
  * @win: its PSNs
  * @memory: the one allocation behind @win and @imms
- * @mpr: the window that it is sized for
  * @imms: a ring of @imm_slots held Immediates, sorted by PSN
  * @imm_slots: the max_wimm that the peer was promised
  * @imm_first: the oldest of them
@@ -62,7 +61,6 @@ struct mrc_responder {
 	spinlock_t lock;		/* see above */
 	struct mrc_recv_window win;
 	void *memory;
-	u8 mpr;
 	struct mrc_held_imm *imms;
 	u16 imm_slots;
 	u16 imm_first;

@@ -65,8 +65,7 @@ enum mrc_service {
  * @pmtu: the largest payload; 0 in the local end lets the planes' MTU decide.
  *	Once connected, both ends hold the agreed value.
  * @max_wimm: how many Immediates it can hold, up to %MRC_WIMM_MAX
- * @mpr: its receive window, in units of 128 packets; at least 1. With Dynamic
- *	MPR the local one may change at any time, up to its value at set-up.
+ * @mpr: its receive window, in units of 128 packets; at least 1
  * @caps: its MRC_CAP_* features
  * @private: for the face; the handshake carries it across
  */

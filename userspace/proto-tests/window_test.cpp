@@ -39,7 +39,11 @@ struct Receiver {
 		header.opcode = ends ? MRC_OP_WRITE_LAST : MRC_OP_WRITE_MIDDLE;
 		header.ack_request = ack_request;
 		header.write.len = packet_size;
-		return mrc_recv_window_commit(&window, psn, &header, packet_size);
+
+		const u32 before = window.cack;
+		const auto need = mrc_recv_window_commit(&window, psn, &header, packet_size);
+		messages += mrc_recv_window_take_messages(&window, before, window.cack);
+		return need;
 	}
 
 	mrc_sack_need place(u32 psn, bool ack_request = false)
@@ -64,6 +68,7 @@ struct Receiver {
 
 	std::vector<u64> words;
 	mrc_recv_window window{};
+	u32 messages = 0;
 };
 
 struct Sender {
@@ -146,7 +151,7 @@ public:
 				learn(sack);
 		}
 		CHECK(std::ranges::count(known_, true) == count_);
-		CHECK(receiver_.window.messages == count_ / message_packets);
+		CHECK(receiver_.messages == count_ / message_packets);
 		CHECK(receiver_.window.total_bytes == count_ * packet_size);
 		CHECK(std::ranges::count(receiver_.words, 0) == std::ssize(receiver_.words));
 		CHECK(std::ranges::count(sender_.words, 0) == std::ssize(sender_.words));
@@ -315,6 +320,51 @@ TEST_CASE("filling the last hole below a request for an acknowledgement draws a 
 	CHECK_FALSE(receiver.window.ack_owed);
 	CHECK(receiver.place(101));
 	CHECK(receiver.window.ack_owed);
+}
+
+TEST_CASE("an ACK is owed exactly when the cumulative ACK passes a request or a message's end")
+{
+	for (u32 seed = 0; seed < 40; seed++) {
+		INFO("seed " << seed);
+		Dice dice{seed};
+		const u32 first = (seed % 2 != 0 ? 0 : MRC_PSN_MASK + 1) - dice.below(1000);
+		Receiver receiver{static_cast<u8>(1 + seed % 3), first};
+		Link<u32> link{dice, {0, 20, 1U << (seed % 8)}};
+		for (u32 n = 0; n < 1000; n++)
+			link.send(n, first + n);
+
+		mrc_recv_window &window = receiver.window;
+		std::set<u32> requests;
+		std::set<u32> ends;
+		for (const u32 psn : link.arrivals(2000)) {
+			const u32 before = window.cack;
+			const bool asks = dice.percent(15);
+			auto need = MRC_SACK_NONE;
+
+			if (asks)
+				requests.insert(psn);
+			if (mrc_recv_window_claim(&window, psn) == MRC_ARRIVAL_NEW) {
+				if (dice.percent(3))
+					ends.insert(psn);
+				need = receiver.commit(psn, ends.contains(psn), asks);
+			} else if (asks) {
+				mrc_recv_window_request_ack(&window, psn);
+			}
+
+			bool requested = false;
+			bool ended = false;
+			for (u32 passed = before; passed != window.cack;) {
+				requested |= requests.contains(++passed);
+				ended |= ends.contains(passed);
+			}
+			ensure(window.ack_owed == (requested || ended), "an ACK was misjudged");
+			ensure(!requested || need != MRC_SACK_NONE, "a request drew no SACK");
+			window.ack_owed = false;
+			if (need != MRC_SACK_NONE)
+				receiver.report(psn);
+		}
+		CHECK((window.cack == first + 999 && receiver.messages == ends.size()));
+	}
 }
 
 TEST_CASE("a routine SACK can wait for a batch of packets, but not for ever")
