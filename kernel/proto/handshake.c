@@ -59,6 +59,7 @@ int mrc_handshake_parse(struct mrc_handshake *msg, const u8 *buf, u32 len)
 	switch (msg->type) {
 	case MRC_HANDSHAKE_REQUEST:
 	case MRC_HANDSHAKE_ACCEPT:
+	case MRC_HANDSHAKE_LIMITS:
 		if (!msg->mpr || !mrc_wire_pmtu_is_valid(msg->pmtu) ||
 		    msg->source_qpn <= MRC_QPN_ENDPOINT)
 			return -EBADMSG;
@@ -68,6 +69,7 @@ int mrc_handshake_parse(struct mrc_handshake *msg, const u8 *buf, u32 len)
 	case MRC_HANDSHAKE_CLOSE:
 	case MRC_HANDSHAKE_PING:
 	case MRC_HANDSHAKE_PONG:
+	case MRC_HANDSHAKE_QUERY:
 		return 0;
 	default:
 		return -EBADMSG;

@@ -31,6 +31,8 @@ enum mrc_handshake_type {
 	MRC_HANDSHAKE_CLOSE,
 	MRC_HANDSHAKE_PING,
 	MRC_HANDSHAKE_PONG,
+	MRC_HANDSHAKE_QUERY,		/* between queue pairs connected from attributes */
+	MRC_HANDSHAKE_LIMITS,		/* its answer */
 };
 
 /* Why a CLOSE was sent. The three NAK syndromes are reasons too. */
@@ -42,7 +44,8 @@ enum mrc_close_reason {
 
 /**
  * struct mrc_handshake - one message
- * @token: the client's random name for the connection, in every message
+ * @token: the client's random name for the connection, in every message; or
+ *	a QUERY's own random number, which LIMITS repeats
  * @cookie: the server's proof that the client receives at its address
  * @source_qpn: the sender's queue pair
  * @dest_qpn: the receiver's, or 0 in a request

@@ -21,6 +21,12 @@ void mrc_send_window_init(struct mrc_send_window *win, u64 *words, u8 mpr, u32 f
 	win->dynamic = dynamic;
 }
 
+/* The responder grants a window of @mpr, which is not 0. */
+void mrc_send_window_resize(struct mrc_send_window *win, u8 mpr)
+{
+	win->size = min(mpr * MRC_MPR_UNIT, win->capacity);
+}
+
 static void mrc_send_window_mark(struct mrc_send_window *win, u32 psn, mrc_arrived_t *arrived,
 				 void *context)
 {
@@ -65,7 +71,7 @@ bool mrc_send_window_sack(struct mrc_send_window *win, const struct mrc_sack *sa
 	if (mrc_psn_after(cack, win->reported)) {
 		win->reported = cack;
 		if (win->dynamic && sack->mpr)
-			win->size = min(sack->mpr * MRC_MPR_UNIT, win->capacity);
+			mrc_send_window_resize(win, sack->mpr);
 	}
 
 	for (news &= ~mrc_psn_map_read(&win->arrived, base); news; news &= news - 1)

@@ -13,7 +13,7 @@
  * @reported: the highest cumulative ACK that a SACK has carried
  * @next: the PSN of the next new packet
  * @size: the window that the responder now grants, in packets
- * @capacity: the window agreed at set-up, which @size never exceeds
+ * @capacity: the window that @arrived is sized for, which @size never exceeds
  * @dynamic: Dynamic MPR is on
  */
 struct mrc_send_window {
@@ -60,6 +60,7 @@ static inline bool mrc_send_window_knows(const struct mrc_send_window *win, u32 
 
 void mrc_send_window_init(struct mrc_send_window *win, u64 *words, u8 mpr, u32 first_psn,
 			  bool dynamic);
+void mrc_send_window_resize(struct mrc_send_window *win, u8 mpr);
 bool mrc_send_window_ack(struct mrc_send_window *win, u32 cack, mrc_arrived_t *arrived,
 			 void *context);
 bool mrc_send_window_sack(struct mrc_send_window *win, const struct mrc_sack *sack,

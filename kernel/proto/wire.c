@@ -293,6 +293,7 @@ u32 mrc_wire_build(u8 *buf, const struct mrc_header *hdr)
 		break;
 	case MRC_OP_ENDPOINT_REQ:
 		p[1] = hdr->endpoint.op;
+		p[3] = hdr->endpoint.vendor_info;
 		put_unaligned_be32(hdr->endpoint.port_mask, p + 4);
 		mrc_wire_put_timestamp(p + 12, &hdr->timestamp);
 		break;
@@ -348,6 +349,7 @@ int mrc_wire_parse(struct mrc_header *hdr, const u8 *buf, u32 len)
 		break;
 	case MRC_OP_ENDPOINT_REQ:
 		hdr->endpoint.op = p[1] & 3;
+		hdr->endpoint.vendor_info = p[3];
 		hdr->endpoint.port_mask = get_unaligned_be32(p + 4);
 		mrc_wire_get_timestamp(&hdr->timestamp, p + 12);
 		break;

@@ -129,6 +129,7 @@ struct mrc_endpoint {
 	u32 port_mask;
 	u16 timestamp;
 	u8 op;
+	u8 vendor_info;
 };
 
 /**

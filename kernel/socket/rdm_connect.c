@@ -3,6 +3,9 @@
 #include "proto/psn.h"
 #include "socket/rdm_connect.h"
 
+static_assert(MRC_ATTR_ASSUMED_MPR == MRC_ASSUMED_MPR);
+static_assert(MRC_ATTR_ASSUMED_WIMM == MRC_ASSUMED_WIMM);
+
 struct mrc_rdm_pending {
 	struct list_head node;
 	struct mrc_request *request;
@@ -175,7 +178,7 @@ static bool mrc_rdm_attr_is_valid(const struct mrc_rdm_attr *attr)
 {
 	return mrc_wire_pmtu_is_valid(attr->pmtu) &&
 	       mrc_rdm_end_is_valid(&attr->local) && mrc_rdm_end_is_valid(&attr->remote) &&
-	       attr->local.max_wimm <= MRC_WIMM_MAX && !attr->flags &&
+	       attr->local.max_wimm <= MRC_WIMM_MAX && !(attr->flags & ~MRC_ASSUMED_ALL) &&
 	       !memchr_inv(attr->reserved, 0, sizeof(attr->reserved));
 }
 
@@ -199,12 +202,18 @@ int mrc_rdm_get_attr(struct mrc_rdm *rdm, struct mrc_rdm_attr *attr)
 	mrc_rdm_end_export(&attr->local, &qp->local);
 	mrc_rdm_end_export(&attr->remote, &qp->remote);
 	attr->pmtu = qp->local.pmtu ?: MRC_PMTU_MAX;
+	attr->flags = qp->remote.assumed;
 	return 0;
 }
 
-/* Verbs programs choose these three only after the responder has begun to work. */
+/* Verbs programs choose these only after the responder has begun to work. */
 static int mrc_rdm_restart(struct mrc_rdm *rdm, const struct mrc_rdm_attr *attr)
 {
+	const struct mrc_qp_end remote = {
+		.max_wimm = attr->remote.max_wimm,
+		.mpr = attr->remote.mpr,
+		.assumed = attr->flags,
+	};
 	struct mrc_rdm_attr allowed;
 	int err;
 
@@ -215,10 +224,11 @@ static int mrc_rdm_restart(struct mrc_rdm *rdm, const struct mrc_rdm_attr *attr)
 	allowed.local.psn = attr->local.psn;
 	allowed.remote.mpr = attr->remote.mpr;
 	allowed.remote.max_wimm = attr->remote.max_wimm;
+	allowed.flags = attr->flags;
 	if (memcmp(&allowed, attr, sizeof(allowed)))
 		return -EISCONN;
 
-	return mrc_qp_restart(&rdm->qp, attr->local.psn, attr->remote.mpr, attr->remote.max_wimm);
+	return mrc_qp_restart(&rdm->qp, attr->local.psn, &remote);
 }
 
 int mrc_rdm_set_attr(struct mrc_rdm *rdm, const struct mrc_rdm_attr *attr)
@@ -242,6 +252,7 @@ int mrc_rdm_set_attr(struct mrc_rdm *rdm, const struct mrc_rdm_attr *attr)
 	remote = qp->remote;
 	mrc_rdm_end_import(&qp->local, &attr->local, attr->pmtu);
 	mrc_rdm_end_import(&qp->remote, &attr->remote, attr->pmtu);
+	qp->remote.assumed = attr->flags;
 
 	err = mrc_qp_connect_explicit(qp);
 	if (err) {

@@ -186,9 +186,17 @@ void mrc_completer_nak(struct mrc_qp *qp, u32 wire_psn, u8 syndrome)
 	mrc_qp_fail_at(qp, error, 0, &psn);
 }
 
+/* Whether a fatal reply about @wire_psn can be meant for what is outstanding. A
+ * packet that was SACKed can still fail.
+ */
+static bool mrc_completer_may_fail(const struct mrc_requester *req, u32 wire_psn)
+{
+	return mrc_requester_expects(req) &&
+	       mrc_send_window_knows(&req->win, mrc_send_window_expand(&req->win, wire_psn));
+}
+
 static bool mrc_completer_aeth(struct mrc_qp *qp, const struct mrc_header *hdr)
 {
-	const struct mrc_send_window *win = &qp->req.win;
 	u8 syndrome = hdr->aeth.syndrome;
 
 	if (syndrome <= MRC_AETH_ACK) {
@@ -199,8 +207,7 @@ static bool mrc_completer_aeth(struct mrc_qp *qp, const struct mrc_header *hdr)
 	}
 
 	if (syndrome < MRC_AETH_NAK_INVALID || syndrome > MRC_AETH_NAK_OPERATION ||
-	    !mrc_requester_expects(&qp->req) ||
-	    !mrc_send_window_knows(win, mrc_send_window_expand(win, hdr->psn)))
+	    !mrc_completer_may_fail(&qp->req, hdr->psn))
 		return false;
 
 	mrc_stat_inc(qp->peer->mdev, MRC_STAT_RX_NAKS);
@@ -236,13 +243,13 @@ static bool mrc_completer_nack(struct mrc_qp *qp, const struct mrc_header *hdr)
 	struct mrc_peer *peer = qp->peer;
 	struct mrc_sent *sent;
 
-	if (!mrc_send_window_awaits(&req->win, psn))
-		return false;
-
-	if (nack->reason == MRC_NACK_UNEXP_EVENT) {
+	if (nack->reason == MRC_NACK_UNEXP_EVENT && mrc_completer_may_fail(req, nack->psn)) {
 		mrc_qp_fail_at(qp, -EREMOTEIO, 0, &psn);
 		return true;
 	}
+
+	if (!mrc_send_window_awaits(&req->win, psn))
+		return false;
 
 	sent = mrc_requester_packet(req, psn);
 	if (sent->loss || !mrc_completer_echoes(sent, nack->entropy, hdr->rtx))
@@ -296,6 +303,17 @@ bool mrc_completer_receive(struct mrc_qp *qp, const struct mrc_header *hdr)
 	return valid;
 }
 
+/* The specification lets SACKs condemn a packet only once, and leaves its resends
+ * to NACKs and a timer. Returns when that timer expires, or 0 if none runs.
+ */
+static u64 mrc_completer_timer_ns(const struct mrc_sent *sent)
+{
+	if (sent->tries == 1 || !mrc_requester_is_strict(sent->qp))
+		return 0;
+
+	return sent->sent_ns + mrc_watchdog_backoff_ns(sent->qp, sent->timeouts + 1);
+}
+
 /* When to look again at @sent, which something has overtaken; the present, if it
  * is lost. Only a first copy may go early for being overtaken on its own path.
  */
@@ -315,6 +333,7 @@ static void mrc_completer_give_up(struct mrc_peer *peer, struct mrc_sent *sent)
 {
 	bool fast = sent->tries == 1 && peer->heard_ns && !sent->qp->req.stalls;
 
+	sent->timeouts = min(sent->timeouts + !fast, U8_MAX);
 	mrc_stat_inc(peer->mdev, fast ? MRC_STAT_LOST_FAST : MRC_STAT_LOST_TIMEOUT);
 	mrc_completer_lose(peer, sent, fast ? MRC_LOSS_OVERTAKEN : MRC_LOSS_TIMEOUT);
 	if (sent->path != MRC_EV_NONE)
@@ -337,6 +356,13 @@ u64 mrc_completer_find_losses(struct mrc_peer *peer)
 
 			if (sent->sent_ns >= peer->evs.delivered_ns)
 				break;
+
+			/* A long timer must not hide the losses behind it. */
+			due_ns = mrc_completer_timer_ns(sent);
+			if (due_ns > peer->now) {
+				next_ns = min(next_ns, due_ns);
+				continue;
+			}
 
 			due_ns = mrc_completer_due_ns(peer, sent);
 			if (due_ns > peer->now) {

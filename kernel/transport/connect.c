@@ -9,6 +9,10 @@
  *
  * Only the client retries. After that, either end may send CLOSE, once and
  * unacknowledged; an end that missed it finds out when its PING is answered.
+ *
+ * A queue pair that is connected from attributes has no handshake. If it had to
+ * assume its peer's limits, and the peer proves to run this module, it sends QUERY
+ * and is told them in LIMITS.
  */
 
 #include <linux/netdevice.h>
@@ -63,6 +67,14 @@ void mrc_connect_reverse(struct mrc_handshake *reply, u8 type, const struct mrc_
 	};
 }
 
+static void mrc_connect_describe_limits(const struct mrc_qp *qp, struct mrc_handshake *msg)
+{
+	msg->pmtu = qp->local.pmtu;
+	msg->max_wimm = qp->resp.imm_slots;
+	msg->mpr = qp->local.mpr;
+	msg->caps = qp->local.caps;
+}
+
 void mrc_connect_describe(const struct mrc_qp *qp, u8 type, struct mrc_handshake *msg)
 {
 	*msg = (struct mrc_handshake){
@@ -78,10 +90,7 @@ void mrc_connect_describe(const struct mrc_qp *qp, u8 type, struct mrc_handshake
 		return;
 
 	msg->psn = qp->local.psn;
-	msg->pmtu = qp->local.pmtu;
-	msg->max_wimm = qp->resp.imm_slots;
-	msg->mpr = qp->local.mpr;
-	msg->caps = qp->local.caps;
+	mrc_connect_describe_limits(qp, msg);
 	memcpy(msg->data, qp->local.private, sizeof(msg->data));
 }
 
@@ -149,6 +158,24 @@ void mrc_connect_ping(struct mrc_qp *qp, u16 path)
 	mrc_connect_queue(qp, &msg, path);
 }
 
+/* Asks for the limits that @qp assumed, unless an answer may still be on its way. */
+void mrc_connect_query(struct mrc_qp *qp)
+{
+	struct mrc_peer *peer = qp->peer;
+	struct mrc_handshake msg;
+
+	if (peer->now < qp->query_ns)
+		return;
+
+	if (!qp->cookie)
+		qp->cookie = get_random_u64() ?: 1;
+	mrc_connect_describe(qp, MRC_HANDSHAKE_QUERY, &msg);
+	msg.token = qp->cookie;
+	msg.attempt = qp->queries++;
+	qp->query_ns = peer->now + mrc_watchdog_backoff_ns(qp, qp->queries);
+	mrc_connect_queue(qp, &msg, mrc_ev_set_pick_flow(&peer->evs, get_random_u32()));
+}
+
 void mrc_qp_keepalive(struct mrc_qp *qp)
 {
 	struct mrc_peer *peer = mrc_qp_peer(qp);
@@ -194,6 +221,7 @@ void mrc_connect_close(struct mrc_qp *qp)
 /* Returns whether @qp became ready. Short of memory, it waits for the next answer. */
 static bool mrc_connect_connecting(struct mrc_qp *qp, const struct mrc_handshake *msg)
 {
+	struct mrc_qp_end remote = { .mpr = msg->mpr };
 	void *memory;
 
 	switch (msg->type) {
@@ -208,7 +236,7 @@ static bool mrc_connect_connecting(struct mrc_qp *qp, const struct mrc_handshake
 		mrc_qp_fail(qp, -ECONNREFUSED, 0);
 		return false;
 	case MRC_HANDSHAKE_ACCEPT:
-		memory = mrc_requester_alloc(msg->mpr, GFP_ATOMIC | __GFP_NOWARN);
+		memory = mrc_requester_alloc(&remote, GFP_ATOMIC | __GFP_NOWARN);
 		if (!memory)
 			return false;
 
@@ -262,15 +290,41 @@ static bool mrc_connect_handle(struct mrc_qp *qp, const struct mrc_handshake *ms
 	return false;
 }
 
+/* Takes in QUERY or LIMITS. Returns whether @msg is from the far end of @qp. */
+static bool mrc_connect_exchange_limits(struct mrc_qp *qp, struct mrc_dev *mdev,
+					const struct mrc_handshake *msg, const struct mrc_rx *rx)
+{
+	bool known, query = msg->type == MRC_HANDSHAKE_QUERY;
+	struct mrc_handshake reply;
+
+	mrc_peer_lock(qp->peer);
+	known = qp->state == MRC_QP_READY && !qp->token && msg->source_qpn == qp->remote.qpn &&
+		(query || msg->token == qp->cookie);
+	if (known && !query)
+		mrc_requester_learn_limits(qp, msg->mpr, msg->max_wimm);
+	mrc_peer_unlock(qp->peer);
+
+	if (known && query) {
+		mrc_connect_reverse(&reply, MRC_HANDSHAKE_LIMITS, msg);
+		mrc_connect_describe_limits(qp, &reply);
+		mrc_connect_reply(mdev, rx, &reply);
+	}
+	return known;
+}
+
 /* Returns whether @msg names a connection of ours. */
 static bool mrc_connect_dispatch(struct mrc_dev *mdev, const struct mrc_handshake *msg,
 				 const struct mrc_rx *rx)
 {
 	struct mrc_qp *qp = mrc_qp_lookup(dev_net(mrc_dev_netdev(mdev)), msg->dest_qpn);
 	bool asks = msg->type == MRC_HANDSHAKE_PING || msg->type == MRC_HANDSHAKE_ACCEPT;
-	bool known = qp && mrc_qp_matches(qp, mdev, rx) && qp->token == msg->token;
+	bool matches = qp && mrc_qp_matches(qp, mdev, rx);
+	bool known = matches && qp->token == msg->token;
 	struct mrc_handshake reply;
 	bool ready = false;
+
+	if (msg->type == MRC_HANDSHAKE_QUERY || msg->type == MRC_HANDSHAKE_LIMITS)
+		return matches && mrc_connect_exchange_limits(qp, mdev, msg, rx);
 
 	/* Unless a queue pair knows better, the other end holds a dead connection. */
 	mrc_connect_reverse(&reply, asks ? MRC_HANDSHAKE_CLOSE : 0, msg);

@@ -8,6 +8,7 @@
 
 /* These three queue packets, under the peer's lock. */
 void mrc_connect_request(struct mrc_qp *qp);
+void mrc_connect_query(struct mrc_qp *qp);
 void mrc_connect_ping(struct mrc_qp *qp, u16 path);
 void mrc_connect_close(struct mrc_qp *qp);
 

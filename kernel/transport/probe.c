@@ -15,6 +15,21 @@
 #define MRC_STATUS_COST_NS	(10 * NSEC_PER_MSEC)
 #define MRC_STATUS_BURST	4096ULL	/* 512 changes, each told on eight planes */
 
+/* Hosts that run this module know each other by their EV probes. These have a
+ * signature in two fields that the specification leaves to the sender. Any other
+ * implementation echoes the timestamp; we answer with the countersignature.
+ */
+#define MRC_SIGNATURE_VENDOR	0x4c
+#define MRC_SIGNATURE		0x4d52
+#define MRC_COUNTERSIGNATURE	0xb2ad
+
+static const struct mrc_header mrc_ev_probe = {
+	.opcode = MRC_OP_ENDPOINT_REQ,
+	.dqp = MRC_QPN_ENDPOINT,
+	.timestamp = { .value = MRC_SIGNATURE, .present = true, .private_units = true },
+	.endpoint = { .op = MRC_ENDPOINT_EV_PROBE, .vendor_info = MRC_SIGNATURE_VENDOR },
+};
+
 /* Peers at one address must be able to tell their answers apart. */
 void mrc_probes_init(struct mrc_probes *probes)
 {
@@ -66,11 +81,7 @@ static void mrc_probes_send_padded(struct mrc_peer *peer, u16 path, u32 pmtu)
 {
 	u32 len = MRC_WRITE_HEADER_MAX - MRC_TSETH_LEN + pmtu;
 	struct sk_buff *skb = mrc_packet_alloc(len);
-	struct mrc_header hdr = {
-		.opcode = MRC_OP_ENDPOINT_REQ,
-		.dqp = MRC_QPN_ENDPOINT,
-		.endpoint.op = MRC_ENDPOINT_EV_PROBE,
-	};
+	struct mrc_header hdr = mrc_ev_probe;
 
 	mrc_stat_inc(peer->mdev, skb ? MRC_STAT_TX_EV_PROBES : MRC_STAT_TX_NO_MEMORY);
 	if (!skb)
@@ -126,40 +137,35 @@ int mrc_probes_finish(struct mrc_peer *peer, u16 id)
 	return probe.path;
 }
 
-static void mrc_probes_request(struct mrc_peer *peer, u16 path, u16 id, u8 op, u32 port_mask)
-{
-	struct mrc_header hdr = {
-		.opcode = MRC_OP_ENDPOINT_REQ,
-		.dqp = MRC_QPN_ENDPOINT,
-		.psn = id,
-		.endpoint = { .op = op, .port_mask = port_mask },
-	};
-
-	mrc_peer_queue_control(peer, &hdr, path, 0);
-}
-
 void mrc_probes_send(struct mrc_ev_set *evs, u16 path, u64 now)
 {
 	struct mrc_peer *peer = container_of(evs, struct mrc_peer, evs);
+	struct mrc_header hdr = mrc_ev_probe;
 
-	mrc_probes_request(peer, path, mrc_probes_start(peer, path), MRC_ENDPOINT_EV_PROBE, 0);
+	hdr.psn = mrc_probes_start(peer, path);
+	mrc_peer_queue_control(peer, &hdr, path, 0);
 	mrc_stat_inc(peer->mdev, MRC_STAT_TX_EV_PROBES);
 }
 
 /* Tells the peer, on every plane that works, which of our ports do. */
 void mrc_probes_announce(struct mrc_peer *peer)
 {
-	u8 plane, up = peer->evs.up;
+	struct mrc_header hdr = {
+		.opcode = MRC_OP_ENDPOINT_REQ,
+		.dqp = MRC_QPN_ENDPOINT,
+		.endpoint = { .op = MRC_ENDPOINT_PORT_STATUS, .port_mask = peer->evs.up },
+	};
+	u8 plane;
 
-	peer->announced = up;
+	peer->announced = peer->evs.up;
 	for (plane = 0; plane < MRC_MAX_PLANES; plane++) {
 		u16 path = mrc_ev_set_pick_any(&peer->evs, plane, peer->probes.next_id);
 
 		if (path == MRC_EV_NONE)
 			continue;
 
-		mrc_probes_request(peer, path, mrc_probes_new_id(&peer->probes),
-				   MRC_ENDPOINT_PORT_STATUS, up);
+		hdr.psn = mrc_probes_new_id(&peer->probes);
+		mrc_peer_queue_control(peer, &hdr, path, 0);
 		mrc_stat_inc(peer->mdev, MRC_STAT_TX_PORT_STATUS);
 	}
 }
@@ -225,6 +231,16 @@ static bool mrc_probes_may_heed(struct mrc_dev *mdev, const struct in6_addr *rem
 	return allowed;
 }
 
+static u16 mrc_probes_echo(const struct mrc_header *request)
+{
+	const struct mrc_timestamp *timestamp = &request->timestamp;
+
+	if (request->endpoint.vendor_info == MRC_SIGNATURE_VENDOR && timestamp->present &&
+	    timestamp->private_units && timestamp->value == MRC_SIGNATURE)
+		return MRC_COUNTERSIGNATURE;
+	return mrc_wire_echo(timestamp, 0);
+}
+
 static void mrc_probes_answer(struct mrc_dev *mdev, const struct mrc_header *request,
 			      const struct mrc_rx *rx)
 {
@@ -235,7 +251,7 @@ static void mrc_probes_answer(struct mrc_dev *mdev, const struct mrc_header *req
 		.psn = request->psn & U16_MAX,
 		.endpoint = {
 			.op = request->endpoint.op,
-			.timestamp = mrc_wire_echo(&request->timestamp, 0),
+			.timestamp = mrc_probes_echo(request),
 		},
 	};
 	struct mrc_peer *peer;
@@ -261,7 +277,8 @@ static void mrc_probes_answer(struct mrc_dev *mdev, const struct mrc_header *req
 		mrc_packet_reply(mdev, mrc_control_packet(&hdr), rx, rx->plane, hdr.psn);
 }
 
-static bool mrc_probes_answered(struct mrc_dev *mdev, u16 id, const struct mrc_rx *rx)
+static bool mrc_probes_answered(struct mrc_dev *mdev, const struct mrc_header *hdr,
+				const struct mrc_rx *rx)
 {
 	struct mrc_peer *peer;
 	bool known = false;
@@ -269,7 +286,9 @@ static bool mrc_probes_answered(struct mrc_dev *mdev, u16 id, const struct mrc_r
 	for (peer = mrc_host_first_peer(mdev, &rx->remote); peer && !known;
 	     peer = mrc_host_next_peer(peer)) {
 		mrc_peer_lock(peer);
-		known = peer->mdev && mrc_probes_finish(peer, id) >= 0;
+		known = peer->mdev && mrc_probes_finish(peer, hdr->psn) >= 0;
+		if (known)
+			peer->probes.ours = hdr->endpoint.timestamp == MRC_COUNTERSIGNATURE;
 		mrc_peer_unlock(peer);
 	}
 	return known;
@@ -289,7 +308,7 @@ void mrc_probes_receive(struct mrc_dev *mdev, struct sk_buff *skb, const struct 
 			return mrc_packet_drop(mdev, skb, MRC_DROP_RATE_LIMITED);
 		mrc_probes_answer(mdev, hdr, rx);
 	} else {
-		if (!status && !mrc_probes_answered(mdev, hdr->psn, rx))
+		if (!status && !mrc_probes_answered(mdev, hdr, rx))
 			return mrc_packet_drop(mdev, skb, MRC_DROP_STALE_FEEDBACK);
 		mrc_stat_inc(mdev, MRC_STAT_RX_PROBE_ANSWERS);
 	}

@@ -27,6 +27,7 @@ struct mrc_probe {
  * @status_ns: when the port status updates taken so far would end, at their ration
  * @qps: how many ready queue pairs have each PMTU
  * @pmtu: the largest of those, or the last if there is none, or 0
+ * @ours: the latest answer to an EV probe came from this implementation
  * @takes_padding: the peer is known to answer a padded probe
  * @next_id: the id of the next probe
  * @replies: replies sent since that check
@@ -38,6 +39,7 @@ struct mrc_probes {
 	u64 status_ns;
 	u32 qps[MRC_PMTUS];
 	u16 pmtu;
+	bool ours;
 	bool takes_padding;
 	u16 next_id;
 	u16 replies;

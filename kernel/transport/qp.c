@@ -218,7 +218,7 @@ int mrc_qp_join(struct mrc_qp *qp, bool remote_known)
 
 	err = mrc_qp_reserve(qp) ?: mrc_responder_alloc(qp);
 	if (!err && remote_known) {
-		memory = mrc_requester_alloc(qp->remote.mpr, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		memory = mrc_requester_alloc(&qp->remote, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		err = memory ? 0 : -ENOMEM;
 	}
 	if (!err) {
@@ -249,15 +249,15 @@ int mrc_qp_connect_explicit(struct mrc_qp *qp)
 	return mrc_qp_join(qp, true);
 }
 
-int mrc_qp_restart(struct mrc_qp *qp, u32 psn, u8 mpr, u16 max_wimm)
+int mrc_qp_restart(struct mrc_qp *qp, u32 psn, const struct mrc_qp_end *remote)
 {
 	void *memory;
 	int err = 0;
 
-	if (!mrc_qp_was_connected(qp) || qp->token || !mpr)
+	if (!mrc_qp_was_connected(qp) || qp->token || !remote->mpr)
 		return -EINVAL;
 
-	memory = mrc_requester_alloc(mpr, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	memory = mrc_requester_alloc(remote, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!memory)
 		return -ENOMEM;
 
@@ -267,8 +267,9 @@ int mrc_qp_restart(struct mrc_qp *qp, u32 psn, u8 mpr, u16 max_wimm)
 		kfree(memory);
 	} else {
 		qp->local.psn = psn;
-		qp->remote.mpr = mpr;
-		qp->remote.max_wimm = max_wimm;
+		qp->remote.mpr = remote->mpr;
+		qp->remote.max_wimm = remote->max_wimm;
+		qp->remote.assumed = remote->assumed;
 		mrc_requester_start(qp, memory);
 	}
 	mrc_peer_unlock(qp->peer);

@@ -36,7 +36,10 @@
  * @claim_node: in its namespace's claims, while it is ready
  * @next_failed: in the peer's chain of failures to report
  * @token: the connection's name in the handshake, or 0 if there was none
- * @cookie: what the server has asked to see in the request
+ * @cookie: what the server has asked to see in the request; with no @token, what
+ *	the answer to a QUERY must repeat
+ * @query_ns: when the next QUERY may be sent
+ * @queries: how many were sent
  * @close_reason: what the peer is told, if it asks, once this has failed
  * @connected: it has been ready, so both halves are set up
  * @closed: the face wants no more events
@@ -65,6 +68,8 @@ struct mrc_qp {
 	struct mrc_qp *next_failed;
 	u64 token;
 	u64 cookie;
+	u64 query_ns;
+	u32 queries;
 	u8 close_reason;
 	bool connected;
 	bool closed;

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "fabric/stats.h"
+#include "transport/connect.h"
 #include "transport/peer.h"
 #include "transport/qp.h"
 
@@ -26,9 +27,19 @@ static u32 mrc_requester_chunks(u8 mpr)
 	return mrc_psn_map_words(mpr) * 64 / MRC_CHUNK_PACKETS;
 }
 
-/* The memory for a responder's window of @mpr. */
-void *mrc_requester_alloc(u8 mpr, gfp_t gfp)
+/* The largest window that will be used. One that is only assumed has room to grow. */
+static u8 mrc_requester_capacity(const struct mrc_qp_end *remote)
 {
+	if (remote->assumed & MRC_ASSUMED_MPR)
+		return max_t(u8, remote->mpr, MRC_MPR_DEFAULT);
+	return remote->mpr;
+}
+
+/* The memory for the window of @remote. */
+void *mrc_requester_alloc(const struct mrc_qp_end *remote, gfp_t gfp)
+{
+	u8 mpr = mrc_requester_capacity(remote);
+
 	return kzalloc(mrc_requester_chunks(mpr) * sizeof(struct mrc_sent_chunk *) +
 		       mrc_psn_map_words(mpr) * sizeof(u64), gfp);
 }
@@ -36,14 +47,29 @@ void *mrc_requester_alloc(u8 mpr, gfp_t gfp)
 /* Takes over @memory, which is for at least the window of @qp->remote. */
 void mrc_requester_start(struct mrc_qp *qp, void *memory)
 {
-	u32 chunks = mrc_requester_chunks(qp->remote.mpr);
+	u8 capacity = mrc_requester_capacity(&qp->remote);
+	u32 chunks = mrc_requester_chunks(capacity);
 	struct mrc_requester *req = &qp->req;
 
 	kfree(req->chunks);
 	req->chunks = memory;
 	req->chunk_mask = chunks - 1;
-	mrc_send_window_init(&req->win, (u64 *)(req->chunks + chunks), qp->remote.mpr,
-			     qp->local.psn, qp->local.caps & qp->remote.caps & MRC_CAP_DYNAMIC_MPR);
+	mrc_send_window_init(&req->win, (u64 *)(req->chunks + chunks), capacity, qp->local.psn,
+			     qp->local.caps & qp->remote.caps & MRC_CAP_DYNAMIC_MPR);
+	mrc_send_window_resize(&req->win, qp->remote.mpr);
+}
+
+/* The responder has told its limits, which replace those that were assumed. */
+void mrc_requester_learn_limits(struct mrc_qp *qp, u8 mpr, u16 max_wimm)
+{
+	if (qp->remote.assumed & MRC_ASSUMED_MPR) {
+		qp->remote.mpr = mpr;
+		mrc_send_window_resize(&qp->req.win, mpr);
+	}
+	if (qp->remote.assumed & MRC_ASSUMED_WIMM)
+		qp->remote.max_wimm = max_wimm;
+	qp->remote.assumed = 0;
+	mrc_requester_wake(qp);
 }
 
 void mrc_requester_free(struct mrc_requester *req)
@@ -81,6 +107,7 @@ static struct mrc_sent *mrc_requester_remember(struct mrc_qp *qp, struct mrc_msg
 	sent->msg = msg;
 	sent->psn = psn;
 	sent->tries = 0;
+	sent->timeouts = 0;
 	return sent;
 }
 
@@ -168,6 +195,14 @@ static void mrc_requester_fetch(struct mrc_qp *qp)
 	req->started = true;
 }
 
+/* Whether the responder may be another implementation, of which no more can be
+ * expected than the specification demands. Only ours speaks the handshake.
+ */
+bool mrc_requester_is_strict(const struct mrc_qp *qp)
+{
+	return !qp->token && !qp->peer->probes.ours;
+}
+
 /* Whether only the congestion window could hold back its next new packet. */
 static bool mrc_requester_is_ready(const struct mrc_qp *qp)
 {
@@ -194,6 +229,8 @@ void mrc_requester_wake(struct mrc_qp *qp)
 		mrc_watchdog_begin(qp);
 	if (!req->sending)
 		mrc_requester_fetch(qp);
+	if (qp->remote.assumed && req->sending && !mrc_requester_is_strict(qp))
+		mrc_connect_query(qp);
 	if (list_empty(&req->turn_node) && mrc_requester_is_ready(qp))
 		list_add_tail(&req->turn_node, &qp->peer->turns);
 	mrc_watchdog_arm(qp);
@@ -342,7 +379,9 @@ static bool mrc_requester_resend(struct mrc_peer *peer, struct mrc_sent *sent)
 	if (IS_ERR(skb))
 		return mrc_requester_build_failed(qp, sent->psn, PTR_ERR(skb));
 
+	/* Any resend may be the last packet, and only ar is sure to draw an ACK. */
 	hdr.rtx = true;
+	hdr.ack_request = mrc_requester_is_strict(qp);
 	list_del(&sent->node);
 	mrc_requester_take_off(peer, sent, &hdr, path);
 	sent->entropy = mrc_requester_emit(qp, skb, &hdr, path);
@@ -350,19 +389,29 @@ static bool mrc_requester_resend(struct mrc_peer *peer, struct mrc_sent *sent)
 }
 
 /* In a run of messages that nobody waits for, it is enough to ask for a SACK
- * before the watchdog would. If the run ends unasked, the watchdog's probe asks.
+ * before the watchdog would. If the run ends unasked, the watchdog's probe asks:
+ * our responder answers a probe with an ACK too.
  */
 static bool mrc_requester_can_wait(const struct mrc_qp *qp, const struct mrc_msg *msg)
 {
 	const struct mrc_peer *peer = qp->peer;
 
-	return msg->unhurried && !qp->req.sending &&
+	return msg->unhurried && !qp->req.sending && !mrc_requester_is_strict(qp) &&
 	       peer->now - qp->req.asked_ns < mrc_ev_set_timeout_ns(&peer->evs) / 2;
+}
+
+static bool mrc_requester_window_is_full(struct mrc_peer *peer, u8 plane)
+{
+	return !mrc_nscc_can_send(&peer->cc) ||
+	       !mrc_ev_set_has_room(&peer->evs, plane, peer->cc.cwnd);
 }
 
 /* Having sent a packet of @msg on @plane, decides whether @qp keeps its turn.
  * Returns whether the packet must ask for a SACK, since no more may follow it soon.
- * A full window needs no asking as long as it holds several SACKs' worth.
+ *
+ * Our responder sends an ACK after each message and a SACK at a known threshold,
+ * so a full window needs no asking as long as it holds several SACKs' worth.
+ * Another may do neither unless it is asked.
  */
 static bool mrc_requester_pause(struct mrc_qp *qp, const struct mrc_msg *msg, u8 plane)
 {
@@ -379,9 +428,12 @@ static bool mrc_requester_pause(struct mrc_qp *qp, const struct mrc_msg *msg, u8
 		return true;
 	}
 
+	if (mrc_requester_is_strict(qp))
+		return (msg != qp->req.sending && !msg->unhurried) ||
+		       mrc_requester_window_is_full(peer, plane);
+
 	return peer->cc.inflight < 4 * MRC_SACK_THRESHOLD &&
-	       (!mrc_nscc_can_send(&peer->cc) ||
-		!mrc_ev_set_has_room(&peer->evs, plane, peer->cc.cwnd));
+	       mrc_requester_window_is_full(peer, plane);
 }
 
 static bool mrc_requester_send(struct mrc_peer *peer, struct mrc_qp *qp)

@@ -37,6 +37,7 @@ enum mrc_loss {
  * @size: its nominal size
  * @plane: the plane that it last took
  * @tries: how often it was sent, saturating
+ * @timeouts: how often it was lost to a timer, saturating
  * @loss: an &enum mrc_loss; %MRC_LOSS_NONE while it is in flight
  */
 struct mrc_sent {
@@ -50,6 +51,7 @@ struct mrc_sent {
 	u16 size;
 	u8 plane;
 	u8 tries;
+	u8 timeouts;
 	u8 loss;
 };
 
@@ -127,10 +129,12 @@ static inline bool mrc_requester_expects(const struct mrc_requester *req)
 
 /* requester.c */
 void mrc_requester_init(struct mrc_requester *req);
-void *mrc_requester_alloc(u8 mpr, gfp_t gfp);
+void *mrc_requester_alloc(const struct mrc_qp_end *remote, gfp_t gfp);
 void mrc_requester_start(struct mrc_qp *qp, void *memory);
+void mrc_requester_learn_limits(struct mrc_qp *qp, u8 mpr, u16 max_wimm);
 void mrc_requester_stop(struct mrc_qp *qp, int error, const u32 *culprit);
 void mrc_requester_free(struct mrc_requester *req);
+bool mrc_requester_is_strict(const struct mrc_qp *qp);
 void mrc_requester_wake(struct mrc_qp *qp);
 bool mrc_requester_has_work(const struct mrc_peer *peer);
 bool mrc_requester_fill(struct mrc_peer *peer, unsigned int budget);
@@ -147,6 +151,7 @@ u64 mrc_completer_find_losses(struct mrc_peer *peer);
 
 /* watchdog.c */
 enum hrtimer_restart mrc_watchdog_timeout(struct hrtimer *hrtimer);
+u64 mrc_watchdog_backoff_ns(const struct mrc_qp *qp, u32 doublings);
 void mrc_watchdog_arm(struct mrc_qp *qp);
 void mrc_watchdog_begin(struct mrc_qp *qp);
 void mrc_watchdog_heard(struct mrc_qp *qp);

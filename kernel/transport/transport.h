@@ -44,6 +44,11 @@ struct mrc_request;
 #define MRC_CAP_SERVICE_TIME	BIT(2)
 #define MRC_CAP_ALL		(BIT(3) - 1)
 
+/* The limits of a remote end that are only guesses. */
+#define MRC_ASSUMED_MPR		BIT(4)
+#define MRC_ASSUMED_WIMM	BIT(5)
+#define MRC_ASSUMED_ALL		(MRC_ASSUMED_MPR | MRC_ASSUMED_WIMM)
+
 enum mrc_qp_state {
 	MRC_QP_IDLE,
 	MRC_QP_CONNECTING,
@@ -67,6 +72,8 @@ enum mrc_service {
  * @max_wimm: how many Immediates it can hold, up to %MRC_WIMM_MAX
  * @mpr: its receive window, in units of 128 packets; at least 1
  * @caps: its MRC_CAP_* features
+ * @assumed: MRC_ASSUMED_*, in a remote end given as attributes. A peer that turns
+ *	out to run this module is asked for these limits.
  * @private: for the face; the handshake carries it across
  */
 struct mrc_qp_end {
@@ -78,6 +85,7 @@ struct mrc_qp_end {
 	u16 max_wimm;
 	u8 mpr;
 	u8 caps;
+	u8 assumed;
 	u8 private[MRC_PRIVATE_LEN];
 };
 
@@ -186,10 +194,10 @@ int mrc_qp_connect(struct mrc_qp *qp);
 /* Makes a reserved @qp ready from all of @qp->remote, sending nothing. Sleeps. */
 int mrc_qp_connect_explicit(struct mrc_qp *qp);
 
-/* Gives a ready @qp that has sent nothing a new first PSN, and new values for
- * the peer's window and Immediates. Fails with -EBUSY if it has. Sleeps.
+/* Gives a ready @qp that has sent nothing a new first PSN, and the @mpr,
+ * @max_wimm and @assumed of @remote. Fails with -EBUSY if it has. Sleeps.
  */
-int mrc_qp_restart(struct mrc_qp *qp, u32 psn, u8 mpr, u16 max_wimm);
+int mrc_qp_restart(struct mrc_qp *qp, u32 psn, const struct mrc_qp_end *remote);
 
 /* The face has something for @ops->next. Sends what the windows allow. */
 void mrc_qp_wake(struct mrc_qp *qp);

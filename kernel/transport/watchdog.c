@@ -27,16 +27,22 @@ static u64 mrc_watchdog_limit_ns(const struct mrc_qp *qp)
 	return (u64)READ_ONCE(qp->timeout_ms) * NSEC_PER_MSEC;
 }
 
-static u64 mrc_watchdog_retry_ns(const struct mrc_qp *qp)
+/* The measured timeout times 2^@doublings, within bounds. */
+u64 mrc_watchdog_backoff_ns(const struct mrc_qp *qp, u32 doublings)
 {
 	u64 timeout_ns = mrc_ev_set_timeout_ns(&qp->peer->evs);
 	u64 longest_ns = max_t(u64, timeout_ns, MRC_BACKOFF_MAX_NS);
 
+	longest_ns = min(longest_ns, mrc_watchdog_limit_ns(qp) / MRC_SILENCES_MIN);
+	return min(timeout_ns << min(doublings, 16U), longest_ns);
+}
+
+static u64 mrc_watchdog_retry_ns(const struct mrc_qp *qp)
+{
 	if (!mrc_watchdog_expects(qp))
 		return MRC_NEVER;
 
-	longest_ns = min(longest_ns, mrc_watchdog_limit_ns(qp) / MRC_SILENCES_MIN);
-	return qp->req.quiet_ns + min(timeout_ns << min(qp->req.stalls, 16U), longest_ns);
+	return qp->req.quiet_ns + mrc_watchdog_backoff_ns(qp, qp->req.stalls);
 }
 
 /* Under congestion, finding a loss and then room for the resend can outlast a short

@@ -8,9 +8,9 @@ import errno
 import itertools
 import time
 
-from mrctest import wire
+from mrctest import handshake, wire
 from mrctest.peer import PMTU, Peer, ScriptedLab
-from mrctest.sockets import DYNAMIC_MPR, SERVICE_TIME, TRIM_NACK, WRITE
+from mrctest.sockets import ASSUMED_MPR, ASSUMED_WIMM, DYNAMIC_MPR, SERVICE_TIME, TRIM_NACK, WRITE
 from mrctest.tap import PATIENCE, check, defer, run
 
 QUIET = 0.002
@@ -109,8 +109,24 @@ def nak_fails_what_was_sacked(lab):
     assert peer.qp.wait(WRITE).error == errno.EACCES
 
 
-def small_writes_share_a_sack(lab):
+def unexpected_event_fails_what_was_sacked(lab):
     peer = Responder(lab)
+    peer.post(1)
+    write, = peer.take(1)
+    peer.sack(write)
+    peer.nack(write, wire.UNEXPECTED_EVENT)
+    assert peer.qp.wait(WRITE).error == errno.EREMOTEIO
+
+
+def one_of_ours(lab, **options):
+    peer = Responder(lab, **options)
+    time.sleep(10 * MOMENT)  # the round trip that the requester will expect
+    peer.pose_as_ours()
+    return peer
+
+
+def small_writes_share_a_sack(lab):
+    peer = one_of_ours(lab)
 
     def post(count, signaled=False):
         for _ in range(count):
@@ -127,7 +143,7 @@ def small_writes_share_a_sack(lab):
 
 
 def unasked_tail_is_probed_for(lab):
-    peer = Responder(lab)
+    peer = one_of_ours(lab)
     for _ in range(2):
         peer.qp.write(peer.key, 0, 64, 0x11223344, 0, signaled=False)
     asked, tail = sorted(peer.take(2), key=lambda write: write.msn)
@@ -226,6 +242,54 @@ def immediates_are_held_back(lab):
     peer.expect(wire.ONLY_IMM, imm=2, rqmsn=3)
 
 
+def repeat_ack(peer):
+    """Ends the silence in which the requester holds back."""
+    peer.send(wire.ACK, psn=peer.psn(peer.cack), syndrome=wire.ACKNOWLEDGED)
+
+
+def tell_limits(peer, query, **fields):
+    peer.inject(handshake.encode(peer.address, peer.target, handshake.LIMITS, **{
+        "token": query["token"], "dest_qpn": query["source_qpn"]} | fields))
+    peer.state()
+    repeat_ack(peer)
+
+
+def assumed_limits_are_asked_for(lab, assumed, told, window, immediates):
+    peer = one_of_ours(lab, peer_mpr=2, peer_max_wimm=2, assumed=assumed)
+    for imm in range(8):
+        peer.post(1, imm)
+    lost, = handshake.messages(peer, QUIET)
+    repeat_ack(peer)
+    query = next(handshake.messages(peer, PATIENCE))
+    assert lost["type"] == query["type"] == handshake.QUERY, query
+    assert (query["source_qpn"], query["dest_qpn"]) == (peer.target_qpn, peer.qpn), query
+
+    tell_limits(peer, query, token=query["token"] ^ 1, **told)
+    tell_limits(peer, query, source_qpn=peer.qpn + 1, **told)
+    assert peer.qp.socket.info().window == 256
+    tell_limits(peer, query, **told)
+    assert peer.qp.socket.info().window == window
+
+    counted = lab.h0.count()
+    list(peer.packets(5 * QUIET))
+    repeat_ack(peer)
+    peer.state()
+    assert peer.qp.socket.info().tx_bytes == immediates * PMTU
+    assert not counted()["tx-handshakes"]
+
+
+def assumed_window_grows_in_flight(lab):
+    peer = one_of_ours(lab, peer_mpr=1, assumed=ASSUMED_MPR)
+    peer.post(600)
+    query = next(handshake.messages(peer, PATIENCE))
+    for last in 127, 383:
+        for write in peer.writes(5 * QUIET):
+            if peer.number(write.psn):
+                peer.sack(write)
+        assert max(peer.arrived) == last
+        tell_limits(peer, query, mpr=3)
+
+
 def penalty_shrinks_the_window(lab):
     peer = Responder(lab)
     peer.exchange(64)
@@ -316,7 +380,9 @@ def main():
     lab = ScriptedLab()
     check("a write completes on an ACK, not on a SACK", only_an_ack_completes, lab)
     check("a NAK fails a write that was SACKed", nak_fails_what_was_sacked, lab)
-    check("a run of small writes shares a SACK, and waits for it", small_writes_share_a_sack, lab)
+    check("so does an unexpected event", unexpected_event_fails_what_was_sacked, lab)
+    check("to one of ours, a run of small writes shares a SACK, and waits for it",
+          small_writes_share_a_sack, lab)
     check("a run that ends without asking draws a probe", unasked_tail_is_probed_for, lab)
     check("only the hole is resent, on another plane", only_the_hole_is_resent, lab)
     check("a peer that answers is not given up before a resend", late_resend_is_waited_for, lab)
@@ -329,6 +395,16 @@ def main():
     check("a hole stops the sender one window later", window_limits_the_span, lab)
     check("Dynamic MPR moves that window", dynamic_mpr_moves_the_window, lab)
     check("Immediates beyond max_wimm are held back", immediates_are_held_back, lab)
+    both = ASSUMED_MPR | ASSUMED_WIMM
+    for name, assumed, mpr, max_wimm, window, immediates in (
+            ("both limits rise", both, 4, 5, 512, 5),
+            ("a window can fall", both, 1, 2, 128, 2),
+            ("it rises to the default at most", both, 255, 2, 8192, 2),
+            ("a max_wimm that was given stays", ASSUMED_MPR, 4, 5, 512, 2),
+            ("an mpr that was given stays", ASSUMED_WIMM, 4, 5, 256, 5)):
+        check(f"one of ours is asked for assumed limits: {name}", assumed_limits_are_asked_for,
+              lab, assumed, {"mpr": mpr, "max_wimm": max_wimm}, window, immediates)
+    check("an assumed window grows with packets in flight", assumed_window_grows_in_flight, lab)
     check("back-pressure shrinks the window until it is lifted", penalty_shrinks_the_window, lab)
     check("service time is taken out of the round trip", service_time_is_not_path_delay, lab)
     check("an EV that meets congestion is skipped, not dropped", marked_ev_is_skipped, lab)

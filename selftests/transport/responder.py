@@ -4,10 +4,10 @@
 # long-guests: debug stock 6.1
 """What the responder tells a scripted requester."""
 
-from mrctest import wire
+from mrctest import handshake, wire
 from mrctest.peer import Peer, ScriptedLab
 from mrctest.sockets import DYNAMIC_MPR, SERVICE_TIME, TRIM_NACK
-from mrctest.tap import check, defer, run
+from mrctest.tap import PATIENCE, check, defer, run
 
 EV = 0x0011C001
 
@@ -86,6 +86,25 @@ def endpoint_requests_are_answered(lab):
         assert (answer.dqp, answer.dscp) == (wire.ENDPOINT_QPN, wire.DSCP_CONTROL), answer
 
 
+def only_our_signature_is_countersigned(lab):
+    peer = Peer(lab)
+    for change in {}, {"vendor": 0}, {"timestamp": 1}, {"tsr": 0}:
+        fields = wire.SIGNATURE | change
+        peer.send(wire.ENDPOINT_REQUEST, dqp=wire.ENDPOINT_QPN, op=wire.EV_PROBE, **fields)
+        expected = fields["timestamp"] if change else wire.COUNTERSIGNATURE
+        assert peer.expect(wire.ENDPOINT_RESPONSE).timestamp == expected, change
+
+
+def only_the_far_end_is_told_the_limits(lab):
+    peer = Peer(lab, mpr=3, max_wimm=5)
+    for token, qpn in (1, peer.qpn + 1), (2, peer.qpn):
+        peer.inject(handshake.encode(peer.address, peer.target, handshake.QUERY, token=token,
+                                     source_qpn=qpn, dest_qpn=peer.target_qpn))
+    answer = next(handshake.messages(peer, PATIENCE))
+    assert answer.items() >= {"type": handshake.LIMITS, "token": 2, "mpr": 3, "max_wimm": 5,
+                              "source_qpn": peer.target_qpn, "dest_qpn": peer.qpn}.items(), answer
+
+
 def only_our_partition_is_heard(lab):
     lab.h0.mrc("dev set mrc0 pkey 0x8005")
     defer(lab.h0.mrc, "dev set mrc0 pkey 0xffff")
@@ -112,6 +131,10 @@ def main():
     check("SACKs carry the window only with Dynamic MPR", window_is_announced_only_if_agreed, lab)
     check("timestamps are echoed, with and without service time", timestamps_are_echoed, lab)
     check("EV probes and port status updates are answered", endpoint_requests_are_answered, lab)
+    check("only the module's own EV probes are countersigned",
+          only_our_signature_is_countersigned, lab)
+    check("a queue pair tells its limits, to its far end only",
+          only_the_far_end_is_told_the_limits, lab)
     check("writes and handshakes need the device's partition key",
           only_our_partition_is_heard, lab)
 

@@ -231,7 +231,7 @@ struct mrc_rdm_end {
  * @local: our end; its address may be unspecified, and its number cannot change
  * @remote: the peer's end
  * @pmtu: the largest payload, the same at both ends: 256, 512 ... 4096
- * @flags: none yet
+ * @flags: MRC_ATTR_*
  * @reserved: for growth
  */
 struct mrc_rdm_attr {
@@ -241,6 +241,12 @@ struct mrc_rdm_attr {
 	__u32 flags;
 	__aligned_u64 reserved[3];
 };
+
+/* The peer did not tell remote.mpr, or remote.max_wimm: the value is a safe guess.
+ * If the peer runs this module too, the kernel asks it, and then clears the flag.
+ */
+#define MRC_ATTR_ASSUMED_MPR	0x10
+#define MRC_ATTR_ASSUMED_WIMM	0x20
 
 #define MRC_IOC_TYPE		0xbc
 
@@ -257,7 +263,7 @@ struct mrc_rdm_attr {
 /* Reads the attributes, giving the queue pair its number if it has none. */
 #define MRC_IOC_GET_ATTR	_IOR(MRC_IOC_TYPE, 0x05, struct mrc_rdm_attr)
 /* Connects with no handshake. Until the first write it may be repeated, to
- * change local.psn, remote.mpr and remote.max_wimm.
+ * change local.psn, remote.mpr, remote.max_wimm and flags.
  */
 #define MRC_IOC_SET_ATTR	_IOW(MRC_IOC_TYPE, 0x06, struct mrc_rdm_attr)
 

@@ -105,8 +105,9 @@ struct mrc_qp : mrc::api::Object {
 	mrc::api::Hold<mrc_cq> send_cq;
 	mrc::api::Hold<mrc_cq> recv_cq;
 
-	std::mutex mutex; // guards the next two
+	std::mutex mutex; // guards the next three
 	mrc_qp_attr attr{};
+	int given = 0; // the members of `attr` that the program has set
 	mrc::api::Hold<mrc_qp_hint> hint;
 
 	mrc::api::Owned<ibv_qp, ibv_destroy_qp> verbs;

@@ -50,7 +50,7 @@ mrc_qp_attr merged(mrc_qp_attr attr, const mrc_qp_attr &from, int mask)
 	return attr;
 }
 
-Tuning to_tuning(const mrc_qp_attr &attr)
+Tuning to_tuning(const mrc_qp_attr &attr, int given)
 {
 	require(attr.mpr.mpr && attr.mpr.mpr_dest && attr.wimm.max_wimm_dest <= MRC_RDM_MAX_WIMM);
 	require(attr.timeout <= max_timeout && attr.retry.linear_cnt <= max_linear_retries &&
@@ -71,6 +71,8 @@ Tuning to_tuning(const mrc_qp_attr &attr)
 
 	return {.local = {attr.wimm.max_wimm_dest, attr.mpr.mpr_dest, local},
 		.remote = {attr.wimm.max_wimm, attr.mpr.mpr, remote},
+		.assumed = (given & MRC_QP_MPR ? 0U : MRC_ATTR_ASSUMED_MPR) |
+			   (given & MRC_QP_MAX_WIMM ? 0U : MRC_ATTR_ASSUMED_WIMM),
 		.timeout_ms = patience_ms(attr.timeout, attr.retry.linear_cnt, attr.retry.exp_cnt),
 		.ev_profile = static_cast<std::uint32_t>(attr.profile.ev_profile_id),
 		.cc_profile = static_cast<std::uint32_t>(attr.profile.cc_profile_id)};
@@ -141,7 +143,7 @@ int mrc_modify_qp(mrc_qp *qp, ibv_qp_attr *vattr, int vattr_mask, mrc_qp_attr *m
 
 		const std::lock_guard lock{qp->mutex};
 		const auto attr = mrc_attr ? merged(qp->attr, *mrc_attr, mrc_attr_mask) : qp->attr;
-		const auto tuning = to_tuning(attr);
+		const auto tuning = to_tuning(attr, qp->given | mrc_attr_mask);
 		auto hint = hold(qp->context, attr.qp_hint);
 
 		const ibv_qp_attr none{};
@@ -149,6 +151,7 @@ int mrc_modify_qp(mrc_qp *qp, ibv_qp_attr *vattr, int vattr_mask, mrc_qp_attr *m
 			qp->verbs.get(), vattr ? vattr : &none, vattr_mask, &tuning);
 		require(!error, error);
 		qp->attr = attr;
+		qp->given |= mrc_attr_mask;
 		qp->hint = std::move(hint);
 	});
 }

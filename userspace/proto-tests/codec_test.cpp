@@ -202,7 +202,7 @@ mrc_handshake random_handshake(Dice &dice)
 	message.dest_port = dice.any<u16>();
 	message.pmtu = MRC_PMTU_MIN << dice.below(5);
 	message.max_wimm = dice.any<u16>();
-	message.type = MRC_HANDSHAKE_REQUEST + dice.below(MRC_HANDSHAKE_PONG);
+	message.type = MRC_HANDSHAKE_REQUEST + dice.below(MRC_HANDSHAKE_LIMITS);
 	message.mpr = 1 + dice.below(255);
 	for (u8 *field :
 	     {&message.service, &message.caps, &message.attempt, &message.reason, &message.plane})

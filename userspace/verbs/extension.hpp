@@ -21,6 +21,7 @@ struct Tuning {
 
 	End local;
 	End remote;
+	std::uint32_t assumed = 0; // MRC_ATTR_ASSUMED_*: the limits of `remote` that nobody gave
 	std::uint32_t timeout_ms = 0;
 	std::uint32_t ev_profile = 0;
 	std::uint32_t cc_profile = 0;

@@ -5,11 +5,16 @@
 #include <netinet/in.h>
 
 #include <cstring>
+#include <utility>
 
 namespace mrc::verbs {
 namespace {
 
 constexpr std::uint32_t psn_mask = 0xffffff;
+// What a peer is taken to offer until it tells. Programs seldom exchange these, and exceeding the
+// real max_wimm fails the connection at the first loss.
+constexpr std::uint8_t assumed_mpr = 8;
+constexpr std::uint16_t assumed_max_wimm = 8;
 // The attributes that the change to RTR needs, and that are fixed from then on.
 constexpr int path = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
 
@@ -49,6 +54,17 @@ void set_end(mrc_rdm_end &end, const Tuning::End &tuning)
 	end.max_wimm = tuning.max_wimm;
 	end.mpr = tuning.mpr;
 	end.features = tuning.features;
+}
+
+// A module of an earlier release refuses the flags. The assumed limits then stay as they are.
+void set_attributes(const QueuePair &socket, mrc_rdm_attr ends, const Tuning &tuning)
+{
+	ends.flags = tuning.assumed;
+	const int error = error_of([&] { socket.set_attributes(ends); });
+	if (error == EINVAL && std::exchange(ends.flags, 0))
+		socket.set_attributes(ends);
+	else
+		require(!error, error);
 }
 
 QueuePair open_socket(Pd &pd, const ibv_qp_init_attr &init, RdmSocket socket)
@@ -100,9 +116,12 @@ Qp::Qp(Pd &owner, ibv_qp_init_attr &init, RdmSocket socket)
 	attr_.cap = init.cap;
 	attr_.port_num = Device::port;
 
-	// Unless it is told otherwise, it takes the peer for a host like this one.
+	// Verbs cannot agree on Dynamic MPR, nor tell the peer's limits.
 	const auto local = socket_.attributes().local;
-	tuning_.local = tuning_.remote = {local.max_wimm, local.mpr, local.features};
+	const std::uint8_t features = local.features & ~MRC_FEATURE_DYNAMIC_MPR;
+	tuning_.local = {local.max_wimm, local.mpr, features};
+	tuning_.remote = {assumed_max_wimm, assumed_mpr, features};
+	tuning_.assumed = MRC_ATTR_ASSUMED_MPR | MRC_ATTR_ASSUMED_WIMM;
 	tuning_.timeout_ms = socket_.option<std::uint32_t>(MRC_SO_TIMEOUT);
 
 	failures().add(socket_.fd(), *this, EPOLLONESHOT);
@@ -162,7 +181,7 @@ void Qp::connect(const ibv_qp_attr &attr, const Tuning &tuning)
 	ends.pmtu = 128U << (attr.path_mtu ? attr.path_mtu : device.port_attributes().active_mtu);
 	set_end(ends.local, tuning.local);
 	set_end(ends.remote, tuning.remote);
-	socket_.set_attributes(ends);
+	set_attributes(socket_, ends, tuning);
 }
 
 void Qp::start(const ibv_qp_attr &attr, const Tuning &tuning)
@@ -171,7 +190,7 @@ void Qp::start(const ibv_qp_attr &attr, const Tuning &tuning)
 	ends.local.psn = attr.sq_psn & psn_mask;
 	ends.remote.mpr = tuning.remote.mpr;
 	ends.remote.max_wimm = tuning.remote.max_wimm;
-	socket_.set_attributes(ends);
+	set_attributes(socket_, ends, tuning);
 }
 
 void Qp::modify(const ibv_qp_attr &attr, int mask, const Tuning &tuning)

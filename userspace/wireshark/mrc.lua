@@ -63,7 +63,9 @@ local NACK_REASONS = {
 }
 local MARKS = { [0] = "none", "skip", "always skip" }
 local ENDPOINT_OPS = { [0] = "port status update", "EV probe" }
-local HANDSHAKE_TYPES = { "request", "challenge", "accept", "reject", "close", "ping", "pong" }
+local HANDSHAKE_TYPES = {
+	"request", "challenge", "accept", "reject", "close", "ping", "pong", "query", "limits",
+}
 local CLOSE_REASONS = {
 	[0] = "none", "orderly", "aborted", "unknown connection",
 	[0x61] = SYNDROMES[0x61], [0x62] = SYNDROMES[0x62], [0x63] = SYNDROMES[0x63],

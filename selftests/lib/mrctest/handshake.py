@@ -10,7 +10,7 @@ from .sockets import Socket
 from .tap import PATIENCE
 
 OPCODE, QPN = 0xFF, 1
-REQUEST, CHALLENGE, ACCEPT, REJECT, CLOSE, PING, PONG = range(1, 8)
+REQUEST, CHALLENGE, ACCEPT, REJECT, CLOSE, PING, PONG, QUERY, LIMITS = range(1, 10)
 STREAM, RDM = 1, 2
 ABORTED = 2
 MESSAGE = wire.Header("version:8 type:8 service:8 features:8 token:64 cookie:64 source_qpn:32 "
@@ -33,6 +33,11 @@ def decode(packet):
     return fields
 
 
+def messages(peer, seconds):
+    """Yields the handshake messages that the module sends in that time."""
+    return filter(None, map(decode, peer.packets(seconds)))
+
+
 class StreamClient(Peer):
     """Its `stream` is the socket that h0 accepted, and `credit` what that granted."""
 
@@ -53,7 +58,7 @@ class StreamClient(Peer):
         self.inject(encode(self.address, self.target, kind, **{"token": self.token} | fields))
 
     def hear(self, kind):
-        for packet in self.packets(PATIENCE):
-            if (message := decode(packet)) and message["type"] == kind:
+        for message in messages(self, PATIENCE):
+            if message["type"] == kind:
                 return message
         raise AssertionError(f"no handshake message of type {kind}")

@@ -36,8 +36,8 @@ constexpr auto handshake_fields = std::to_array<Field>(
 constexpr auto opcodes = std::to_array<std::uint8_t>(
 	{0xc6, 0xc7, 0xc8, 0xc9, 0xca, 0xcb, 0xd1, 0xd8, 0xd9, 0xdc, 0xdd, 0xde, 0xc0, handshake});
 // The NACK reasons, handshake types and NAK syndromes.
-constexpr auto codes =
-	std::to_array<std::uint8_t>({1, 2, 3, 4, 5, 6, 7, 0x0a, 0x0b, 0x19, 0x61, 0x62, 0x63});
+constexpr auto codes = std::to_array<std::uint8_t>(
+	{1, 2, 3, 4, 5, 6, 7, 8, 9, 0x0a, 0x0b, 0x19, 0x61, 0x62, 0x63});
 
 std::uint64_t get(const Bytes &bytes, std::size_t offset, std::size_t size)
 {

@@ -262,6 +262,35 @@ TEST_CASE_METHOD(ApiPair, "libmrc: attributes reach the kernel and are read back
 	CHECK(std::chrono::steady_clock::now() - start >= 3 * (1024ns * 16384));
 }
 
+TEST_CASE_METHOD(ApiPair, "libmrc: unset limits are 8 until one of our hosts tells its own")
+{
+	const auto [offered, given, learnt] = GENERATE(table<std::uint8_t, int, std::uint32_t>(
+		{{0, 0, 64}, {2, 0, 2}, {20, MRC_QP_MAX_WIMM, 20}, {20, MRC_QP_MPR, 8}}));
+	const auto window = [&] {
+		enter(client.name);
+		for (const auto &connection : netlink::Client{}.connections())
+			if (connection.local_qpn == client.qpn)
+				return connection.window;
+		throw std::runtime_error{"the client's connection is not listed"};
+	};
+
+	mrc_qp_attr attr{};
+	REQUIRE(mrc_query_qp(client.qp, nullptr, 0, &attr, 0, nullptr) == 0);
+	CHECK((attr.mpr.mpr == 8 && attr.wimm.max_wimm == 8));
+	CHECK((attr.mpr.mpr_dest == 64 && attr.wimm.max_wimm_dest == 128));
+
+	attr.mpr.mpr_dest = offered;
+	client.connect(server, attr, 0, given);
+	server.connect(client, attr, offered ? MRC_QP_MPR_DEST : 0);
+	CHECK(window() == 8 * 128);
+
+	for (int round = 0; round < 3; ++round) {
+		REQUIRE(client.post(write) == 0);
+		CHECK(next(client.init.send_cq).status == IBV_WC_SUCCESS);
+	}
+	CHECK(window() == learnt * 128);
+}
+
 TEST_CASE_METHOD(ApiPair, "libmrc: attributes out of range are refused")
 {
 	mrc_qp_attr attr{};

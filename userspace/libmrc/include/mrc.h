@@ -161,7 +161,9 @@ enum mrc_qp_cap {
 	MRC_QP_CAP_SVC_TIME_DEST_UNSUPPORTED = 1 << 2,	/* the peer does not report its delay */
 };
 
-/* A member named _dest is what this end offers; its twin must not exceed the peer's offer. */
+/* A member named _dest is what this end offers; its twin must not exceed the peer's offer.
+ * A twin that is never set reads as 8, and follows the offer of a peer that runs this software.
+ */
 struct mrc_qp_attr {
 	struct { /* windows, in units of 128 packets */
 		uint8_t mpr;

@@ -123,7 +123,8 @@ class DissectorTest(unittest.TestCase):
             "Endpoint Request (EV probe)": SAMPLES["ev_probe"],
             "Endpoint Response (EV probe)": SAMPLES["ev_answer"],
         }
-        for kind, name in enumerate("request challenge accept reject close ping pong".split(), 1):
+        names = "request challenge accept reject close ping pong query limits"
+        for kind, name in enumerate(names.split(), 1):
             types[f"Handshake ({name})"] = handshake(kind)
 
         lines = tshark([encapsulated(packet, PATH) for packet in types.values()]).splitlines()
