@@ -63,6 +63,7 @@ run_curl() {
 	rm "$TMP/fetched"
 }
 
+needs curl iperf3 nginx
 lab_up --hosts 2 --no-mrcd
 h1=$(mrc-lab address h1)
 start_nginx

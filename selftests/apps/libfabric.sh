@@ -43,6 +43,7 @@ pingpong_with_fault() {
 	expect_recovered h0 h1
 }
 
+needs fi_info fi_pingpong
 lab_up --no-mrcd
 check_releases "fi_info finds the same providers as without mrc-run" finds_the_same_providers
 check_releases "fi_pingpong uses every plane" pingpong msg 40

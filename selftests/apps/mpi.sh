@@ -65,6 +65,8 @@ sprayed() {
 	[[ $1 == healthy ]] || expect_recovered "${hosts[@]}"
 }
 
+needs mpirun NPopenmpi
+needs_python mpi4py
 lab_up --hosts 4 --no-mrcd
 cp /etc/hosts "$TMP/hosts"
 defer cp "$TMP/hosts" /etc/hosts

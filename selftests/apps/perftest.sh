@@ -93,6 +93,7 @@ real_devices_stay_usable() {
 	wait $!
 }
 
+needs ib_write_bw ibv_devinfo
 lab_up --no-mrcd
 add_management_link
 

@@ -77,6 +77,7 @@ mrc_outlives_a_plane() {
 	expect_recovered "${HOSTS[@]}"
 }
 
+needs_python torch
 lab_up --hosts 4 --no-mrcd
 check "over TCP, the model learns" tcp_learns
 check "a plane that is silenced half-way stalls TCP on it" tcp_stalls

@@ -28,6 +28,12 @@ check_releases() {
 	check_debian_13 "$@"
 }
 
+# needs_python MODULE: skip the test unless Debian's Python has the module.
+needs_python() {
+	/usr/bin/python3 -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' \
+		"$1" || skip_all "needs the Python module $1"
+}
+
 # listening HOST PORT
 listening() {
 	[[ -n $(on "$1" ss -Hltn "sport = :$2") ]]

@@ -15,7 +15,7 @@ from mrctest.flows import KIB, MIB, pattern
 from mrctest.lab import sh
 from mrctest.node import back_to_back
 from mrctest.sockets import connect_queue_pairs, ioctl, memory_of
-from mrctest.tap import check, defer, raises, run, scope, wait_for
+from mrctest.tap import Skip, check, defer, raises, run, scope, wait_for
 
 SIZE = 64 * KIB
 MAP_HUGETLB = 0x40000
@@ -40,6 +40,12 @@ def file_in(folder):
     return file.fileno()
 
 
+def file_on_disk():
+    if sh("stat --file-system --format=%T .").strip() == "tmpfs":
+        raise Skip("the current folder is not on a disk")
+    return file_in(".")
+
+
 def filled(start):
     ctypes.memmove(start, pattern(0, SIZE), SIZE)
     return start
@@ -60,7 +66,11 @@ def transparent_huge_pages():
 
 
 def device_memory():
-    with open("/dev/mem", "r+b", buffering=0) as device:
+    try:
+        device = open("/dev/mem", "r+b", buffering=0)
+    except (FileNotFoundError, PermissionError) as error:
+        raise Skip(f"/dev/mem: {error.strerror}") from error
+    with device:
         return mapping(mmap.MAP_SHARED, device.fileno())
 
 
@@ -71,8 +81,7 @@ KINDS = {
     "transparent huge pages": (transparent_huge_pages, True, True),
     "a shared file in tmpfs": (lambda: mapping(mmap.MAP_SHARED, file_in("/dev/shm")), True, True),
     "a private file": (lambda: mapping(mmap.MAP_PRIVATE, file_in(".")), True, True),
-    "a shared file on disk":
-        (lambda: mapping(mmap.MAP_SHARED, file_in(".")), True, False),
+    "a shared file on disk": (lambda: mapping(mmap.MAP_SHARED, file_on_disk()), True, False),
     "a read-only file":
         (lambda: mapping(mmap.MAP_SHARED, file_in("/dev/shm"), mmap.PROT_READ), True, False),
     "inaccessible memory": (lambda: mapping(mmap.MAP_PRIVATE, protection=0), False, False),

@@ -9,7 +9,7 @@ from mrctest import wire
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow
 from mrctest.lab import Lab, sh
 from mrctest.peer import PMTU, Peer, ScriptedLab
-from mrctest.tap import check, defer, run, scope, wait_for
+from mrctest.tap import UNLESS_VIRTUAL_TIME, check, defer, run, scope, wait_for
 
 
 def set_mtu(link, mtu):
@@ -115,4 +115,4 @@ def main():
               padding_is_used_once_it_is_answered, lab)
 
 
-run(main)
+run(main, skip=UNLESS_VIRTUAL_TIME)

@@ -11,7 +11,7 @@ from mrctest.capture import Capture, writes_in
 from mrctest.flows import KIB, MIB, RdmFlow, run_for
 from mrctest.lab import Lab
 from mrctest.libc import inside
-from mrctest.tap import check, defer, note, run, wait_for
+from mrctest.tap import UNLESS_VIRTUAL_TIME, check, defer, note, run, wait_for
 
 RATE = 10
 
@@ -184,4 +184,4 @@ def main():
     check("nor does a lossy one", grey_plane, lab, "--loss 5")
 
 
-run(main)
+run(main, skip=UNLESS_VIRTUAL_TIME)

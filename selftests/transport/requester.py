@@ -11,7 +11,7 @@ import time
 from mrctest import handshake, wire
 from mrctest.peer import PMTU, Peer, ScriptedLab
 from mrctest.sockets import ASSUMED_MPR, ASSUMED_WIMM, DYNAMIC_MPR, SERVICE_TIME, TRIM_NACK, WRITE
-from mrctest.tap import PATIENCE, check, defer, run
+from mrctest.tap import PATIENCE, UNLESS_VIRTUAL_TIME, check, defer, run
 
 QUIET = 0.002
 MOMENT = 0.00002
@@ -414,4 +414,4 @@ def main():
     check("a plane that the peer reports down is avoided", port_status_is_heeded, lab)
 
 
-run(main)
+run(main, skip=UNLESS_VIRTUAL_TIME)

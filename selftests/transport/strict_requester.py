@@ -15,7 +15,7 @@ from mrctest import wire
 from mrctest.flows import pattern
 from mrctest.peer import PMTU, Peer, ScriptedLab, require
 from mrctest.sockets import DYNAMIC_MPR, RECV, SERVICE_TIME, TRIM_NACK
-from mrctest.tap import check, run, scope
+from mrctest.tap import UNLESS_VIRTUAL_TIME, check, run, scope
 
 ROUND_TRIP = 0.00006  # at most
 SACK_THRESHOLD = 16  # packets of up to 1 KiB
@@ -289,4 +289,4 @@ def main():
     check("so is an Immediate beyond max_wimm", immediate_beyond_max_wimm, lab, addresses)
 
 
-run(main)
+run(main, skip=UNLESS_VIRTUAL_TIME)

@@ -17,7 +17,7 @@ from mrctest import wire
 from mrctest.flows import pattern
 from mrctest.peer import PMTU, Peer, ScriptedLab, require
 from mrctest.sockets import ASSUMED_MPR, ASSUMED_WIMM, DYNAMIC_MPR, RING, TRIM_NACK
-from mrctest.tap import PATIENCE, check, run
+from mrctest.tap import PATIENCE, UNLESS_VIRTUAL_TIME, check, run
 
 KEY, BASE = 0x11223344, 0x7F0000001000
 SIZE = 1200 * PMTU
@@ -281,4 +281,4 @@ def main():
           second_loss_waits_for_a_timer, lab)
 
 
-run(main)
+run(main, skip=UNLESS_VIRTUAL_TIME)
