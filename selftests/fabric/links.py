@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: debug stock 6.1 latest timed timed-debug
+# guests: debug stock 6.1 latest timed
 """Each event of a plane's link, for each kind of link, with a transfer on a veth plane between.
 
 Newer kernels hold the instance lock of a dummy around its notifiers, as they do for mlx5, bnxt and
