@@ -170,15 +170,15 @@ std::vector<Example> probe_examples()
 	probe.header.timestamp = {0x2000, true, false};
 
 	Example status = example("port_status", MRC_OP_ENDPOINT_REQ, MRC_QPN_ENDPOINT, 7);
-	status.header.endpoint = {0x0b, 0, MRC_ENDPOINT_PORT_STATUS};
+	status.header.endpoint = {0x0b, 0, MRC_ENDPOINT_PORT_STATUS, 0};
 
 	Example request = example("ev_probe", MRC_OP_ENDPOINT_REQ, MRC_QPN_ENDPOINT, 8);
-	request.header.endpoint = {0, 0, MRC_ENDPOINT_EV_PROBE};
+	request.header.endpoint = {0, 0, MRC_ENDPOINT_EV_PROBE, 0};
 	request.header.timestamp = {0x3000, true, false};
 
 	Example response = example("ev_answer", MRC_OP_ENDPOINT_RESP, MRC_QPN_ENDPOINT, 8);
 	response.header.endpoint = {0, mrc_wire_echo(&request.header.timestamp, 512),
-				    MRC_ENDPOINT_EV_PROBE};
+				    MRC_ENDPOINT_EV_PROBE, 0};
 	return {probe, status, request, response};
 }
 
