@@ -149,6 +149,7 @@ static bool mrc_resolve_is_shared(const struct mrc_plane *plane, const struct ne
 	for (i = 0; i < MRC_MAX_PLANES; i++) {
 		other = mrc_plane_get(plane->mdev, i);
 		theirs = other && other != plane ? mrc_resolve_find(other->link, remote) : NULL;
+		/* An address that is changing misleads only this one confirmation. */
 		if (theirs && data_race(ether_addr_equal(theirs->ha, neigh->ha)))
 			return true;
 	}

@@ -384,17 +384,21 @@ static enum mrc_verdict mrc_responder_admit(struct mrc_trigger *t)
 		mrc_responder_owe_sack(t);
 		mrc_responder_owe_ack(t);
 		t->repeated = true;
-	} else if (mrc_responder_is_doomed(t)) {
-		return MRC_VERDICT_ENDED;
-	} else if (arrival == MRC_ARRIVAL_NEW && t->rx->trim) {
-		mrc_responder_trimmed(t);
-	} else if (arrival == MRC_ARRIVAL_NEW) {
-		mrc_recv_window_claim(win, t->echo.psn);
-		return MRC_VERDICT_PLACE;
-	} else {
-		mrc_responder_duplicate(t, arrival);
+		return MRC_VERDICT_DONE;
 	}
-	return MRC_VERDICT_DONE;
+	if (mrc_responder_is_doomed(t))
+		return MRC_VERDICT_ENDED;
+	if (arrival != MRC_ARRIVAL_NEW) {
+		mrc_responder_duplicate(t, arrival);
+		return MRC_VERDICT_DONE;
+	}
+	if (t->rx->trim) {
+		mrc_responder_trimmed(t);
+		return MRC_VERDICT_DONE;
+	}
+
+	mrc_recv_window_claim(win, t->echo.psn);
+	return MRC_VERDICT_PLACE;
 }
 
 static void mrc_responder_send(struct mrc_trigger *t, const struct mrc_header *hdr, u16 path)
