@@ -6,7 +6,7 @@
 # The ABI of SOCK_RDM, and the example program.
 
 source "$(dirname "$0")/../lib/lib.sh"
-source "$SELFTESTS/lib/rdm.sh"
+source "$(dirname "$0")/../lib/rdm.sh"
 
 example_copies() {
 	head -c "$1" /dev/urandom >"$TMP/file"

@@ -6,7 +6,7 @@
 # The OCP application API, and the verbs device under it.
 
 source "$(dirname "$0")/../lib/lib.sh"
-source "$SELFTESTS/lib/rdm.sh"
+source "$(dirname "$0")/../lib/rdm.sh"
 
 rdm_lab_up
 check_each mrc-run selftest-libmrc
