@@ -7,15 +7,17 @@ Newer kernels hold the instance lock of a dummy around its notifiers, as they do
 gve. They also hold it while the devices that are stacked on the dummy pass the event on.
 """
 
+import os
+
 from mrctest.flows import FLOWS, KIB
 from mrctest.lab import sh
 from mrctest.node import Node, back_to_back
-from mrctest.tap import check, run, wait_for
+from mrctest.tap import check, defer, run, wait_for
 
 # How to make the link "port" on the dummy "low".
 STACKS = {"a dummy": [],
-          "a VLAN on a dummy": ["link add port link low up type vlan id 7"],
-          "a macvlan on a dummy": ["link add port link low up type macvlan"],
+          "a VLAN on a dummy": ["link set low up", "link add port link low up type vlan id 7"],
+          "a macvlan on a dummy": ["link set low up", "link add port link low up type macvlan"],
           "a bridge of a dummy": ["link add port up type bridge", "link set low master port"],
           "a bond of a dummy": ["link add port up type bond miimon 10", "link set low master port"]}
 
@@ -24,8 +26,14 @@ def plane(node):
     return node.nl.do("plane-get", index=1)
 
 
+def remove(node, *links):
+    present = {link["ifname"] for link in node.show("link show")}
+    node.ip(*(f"link delete {link}" for link in links if link in present))
+
+
 def events_are_followed(near, flows, stack):
     port = "port" if stack else "low"
+    defer(remove, near, "renamed", "port", "low")
     near.ip("link add low mtu 4352 type dummy", *stack, f"link set {port} master mrc0")
     for command, carrier in ("up", 1), ("carrier off", 0), ("carrier on", 1), ("down", 0), \
                             ("up", 1):
@@ -36,8 +44,7 @@ def events_are_followed(near, flows, stack):
             f"link set {port} down", f"link set {port} name renamed", "link set renamed up")
     assert (plane(near)["mtu"], plane(near)["link_name"]) == (4300, "renamed")
 
-    near.ip("link set renamed nomaster", "link set renamed master mrc0", "link delete renamed",
-            *["link delete low"] * bool(stack))
+    near.ip("link set renamed nomaster", "link set renamed master mrc0", "link delete renamed")
     assert len(near.nl.dump("plane-get")) == 1
     for flow in flows:
         flow.transfer(128 * KIB)
@@ -45,6 +52,8 @@ def events_are_followed(near, flows, stack):
 
 def rate_is_read_when_the_link_comes_up():
     node = Node("c", "fd00::1/64")
+    if not os.path.exists("/dev/net/tun"):
+        sh("modprobe tun")
     node.ip("tuntap add tap0 mode tap", "link set tap0 master mrc0")
     for mbps in 25000, 400000:
         sh(f"ip netns exec c ethtool -s tap0 speed {mbps} duplex full autoneg off")

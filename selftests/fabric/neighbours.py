@@ -173,7 +173,7 @@ def peer_never_answers(addresses):
         far.ip(f"link set eth{n} address 02:00:00:00:0{n}:02")
         sh("tc -n b -batch -", [
             f"qdisc add dev eth{n} clsact",
-            f"filter add dev eth{n} egress protocol arp matchall action drop",
+            f"filter add dev eth{n} egress protocol arp flower arp_op reply action drop",
             f"filter add dev eth{n} egress protocol ipv6 flower ip_proto icmpv6 type 136 "
             "action drop"])
     for node in near, far:

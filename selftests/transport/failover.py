@@ -12,10 +12,12 @@ from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow
 from mrctest.lab import Lab
 from mrctest.sockets import listening_pair
-from mrctest.tap import VIRTUAL_TIME, check, note, raises, run, wait_for
+from mrctest.tap import LONG, VIRTUAL_TIME, check, note, raises, run, wait_for
 
-# In seconds: two timeouts far enough apart to tell, and how late each may strike.
-TIMEOUTS, SLACK = ((0.05, 0.4), 0.03) if VIRTUAL_TIME else ((0.5, 3), 2)
+# In seconds: two timeouts far enough apart to tell, and how late each may strike. The handshake
+# has to fit in the shorter one, and takes most of a second when emulated under KASAN.
+TIMEOUTS, SLACK = ((0.05, 0.4), 0.03) if VIRTUAL_TIME else ((3, 6), 2)
+DEAD_PLANES = range(8) if VIRTUAL_TIME or LONG else (0,)
 
 
 def seven_planes_die(lab, kind, dead, survivor):
@@ -97,7 +99,7 @@ def main():
     for kind, dead, survivor in zip(FLOWS, ("0-6", "0-2,4-7"), (7, 3)):
         check(f"{kind.name}: seven of eight planes die in mid-transfer",
               seven_planes_die, lab, kind, dead, survivor)
-    for plane in range(8):
+    for plane in DEAD_PLANES:
         for mute, deaf in lab.hosts, lab.hosts[::-1]:
             check(f"connect, acknowledge and close with plane {plane} dead from {mute.name}",
                   one_plane_is_dead, lab, plane, mute, deaf)

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: debug stock timed
-# long-guests: 6.1 latest
+# guests: debug timed
+# long-guests: stock 6.1 latest
 """Data is intact whatever the network does to packets. Each case proves that it did it."""
 
 import collections

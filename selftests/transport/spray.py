@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: stock 6.1 timed
-# long-guests: debug latest
+# guests: 6.1 timed
+# long-guests: debug stock latest
 """On a healthy fabric: how packets are spread, and what an independent decoder makes of them.
 
     h0 --- pNleaf0 --- pNspine0, pNspine1 --- pNleaf1 --- h1      for N = 0 ... 7
