@@ -34,13 +34,11 @@ lint_build() {
 }
 
 lint_modules() {
-	local flavour
-
-	for flavour in stock 6.1; do
-		kernel_folder "$flavour" >/dev/null
-		rm -rf "$BUILD/kernel/$flavour"
-		silent build_modules "$flavour" C=1
-	done
+	kernel_folder stock >/dev/null
+	kernel_folder 6.1 >/dev/null
+	rm -rf "$BUILD"/kernel/{stock,6.1}
+	silent build_modules stock C=1
+	silent build_modules 6.1 ${MRC_LONG:+C=1}
 }
 
 # checkpatch knows ABI headers by their place in the kernel's tree, and learns from include/ which

@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+# Earlier versions match every check against the system's headers too, which doubles the time.
+TIDY = "clang-tidy-22"
 
 
 @functools.cache
@@ -21,7 +23,7 @@ def digest(path: Path) -> str:
 
 @functools.cache
 def version() -> str:
-    return subprocess.check_output(["clang-tidy", "--version"], text=True).split("Host CPU")[0]
+    return subprocess.check_output([TIDY, "--version"], text=True).split("Host CPU")[0]
 
 
 def fingerprint(entry: dict[str, str]) -> str:
@@ -38,7 +40,7 @@ def fingerprint(entry: dict[str, str]) -> str:
 
 
 def tidy(build: Path, file: str, *options: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(["clang-tidy", "--quiet", "-p", str(build), *options, file],
+    return subprocess.run([TIDY, "--quiet", "-p", str(build), *options, file],
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
@@ -48,7 +50,8 @@ def passes(build: Path, cache: Path, entry: dict[str, str]) -> bool:
         return True
     # Leaving unused templates unparsed saves a third of the time, but that mode is not standard
     # C++, so only the ordinary one may reject a file.
-    if tidy(build, entry["file"], "--extra-arg=-fdelayed-template-parsing").returncode != 0:
+    if tidy(build, entry["file"], "--extra-arg=-fdelayed-template-parsing",
+            "--extra-arg=-Wno-delayed-template-parsing-in-cxx20").returncode != 0:
         result = tidy(build, entry["file"])
         if result.returncode != 0:
             print(result.stdout, flush=True)

@@ -35,13 +35,15 @@ def events_are_followed(near, flows, stack):
     port = "port" if stack else "low"
     defer(remove, near, "renamed", "port", "low")
     near.ip("link add low mtu 4352 type dummy", *stack, f"link set {port} master mrc0")
-    for command, carrier in ("up", 1), ("carrier off", 0), ("carrier on", 1), ("down", 0), \
-                            ("up", 1):
-        near.ip(f"link set low {command}")
+    # Unlike a NIC, a dummy keeps its carrier while it is down, and so would a macvlan on it.
+    for command, carrier in (("low up", 1), ("low carrier off", 0), ("low carrier on", 1),
+                             ("low down carrier off", 0), ("low up carrier on", 1),
+                             (f"{port} down", 0)):
+        near.ip(f"link set {command}")
         wait_for(lambda: plane(near)["carrier"] == carrier, 0.01)
 
-    near.ip(f"link set {port} mtu 4300", f"link set {port} address 02:00:00:00:00:07",
-            f"link set {port} down", f"link set {port} name renamed", "link set renamed up")
+    near.ip(f"link set {port} name renamed", "link set renamed up", "link set renamed mtu 4300",
+            "link set renamed address 02:00:00:00:00:07")
     assert (plane(near)["mtu"], plane(near)["link_name"]) == (4300, "renamed")
 
     near.ip("link set renamed nomaster", "link set renamed master mrc0", "link delete renamed")
