@@ -183,7 +183,8 @@ def region_goes_amid_losses():
         with scope():
             sender, receiver = connect_queue_pairs(near, far, **between(near, far))
             keys = sender.domain.register(source), receiver.domain.register(target)
-            for _ in range(20):
+            # A whole window can arrive while the first write waits for a resend.
+            for _ in range(48):
                 sender.write(keys[0], 0, MIB, keys[1], 0)
             sender.wait(None)
             time.sleep(number % 12 * 0.003)
