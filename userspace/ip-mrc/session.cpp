@@ -88,7 +88,7 @@ void Session::print_now(const Record &record)
 
 void Session::print_text(std::string_view line)
 {
-	if (!(out_ << line << std::endl))
+	if (!(out_ << line << '\n' << std::flush))
 		throw_errno("cannot write the output");
 }
 

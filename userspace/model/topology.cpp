@@ -67,6 +67,7 @@ std::vector<Node> Topology::nodes() const
 {
 	std::vector<Node> nodes;
 
+	nodes.reserve(hosts);
 	for (unsigned host = 0; host < hosts; host++)
 		nodes.push_back(Node::host(host));
 	for (unsigned plane = 0; plane < switched_planes(*this); plane++) {

@@ -186,6 +186,7 @@ void Prober::deliver(const Pending &pending, std::span<const Answer> answers, Ti
 	std::vector<Outcome> outcomes;
 	std::size_t first = 0;
 
+	outcomes.reserve(probes.size());
 	for (std::size_t i = 0; i < probes.size(); i++)
 		outcomes.push_back(account(probes[i], answers[i], own_delay));
 

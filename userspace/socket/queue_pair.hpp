@@ -72,7 +72,7 @@ public:
 		  const CompletionQueue &receive_cq, const QueueOptions &options = {});
 
 	// Lets in the client whose request this was made from.
-	void accept() const;
+	void accept() const; // NOLINT(bugprone-derived-method-shadowing-base-method)
 
 	// To connect without a handshake, swap `local` with the peer and set its as `remote`.
 	void set_attributes(const mrc_rdm_attr &attributes) const;
