@@ -35,10 +35,9 @@ def events_are_followed(near, flows, stack):
     port = "port" if stack else "low"
     defer(remove, near, "renamed", "port", "low")
     near.ip("link add low mtu 4352 type dummy", *stack, f"link set {port} master mrc0")
-    # Unlike a NIC, a dummy keeps its carrier while it is down, and so would a macvlan on it.
-    for command, carrier in (("low up", 1), ("low carrier off", 0), ("low carrier on", 1),
-                             ("low down carrier off", 0), ("low up carrier on", 1),
-                             (f"{port} down", 0)):
+    # A NIC loses its carrier as it goes down. A dummy does not, and nor would a macvlan on it.
+    for command, carrier in (("low up", 1), ("low carrier off", 0), ("low down", 0), ("low up", 0),
+                             ("low carrier on", 1), (f"{port} down", 0)):
         near.ip(f"link set {command}")
         wait_for(lambda: plane(near)["carrier"] == carrier, 0.01)
 

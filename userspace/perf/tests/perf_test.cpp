@@ -52,6 +52,7 @@ std::vector<RingSum> make_ring(unsigned ranks, std::size_t size)
 {
 	std::vector<RingSum> ring;
 
+	ring.reserve(ranks);
 	for (unsigned rank = 0; rank < ranks; rank++)
 		ring.emplace_back(rank, ranks, size);
 	return ring;
