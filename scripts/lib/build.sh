@@ -50,6 +50,7 @@ run_kbuild() {
 	arm64) need_packages arm64 ;;
 	ppc64el)
 		need_packages ppc64el
+		make+=(CROSS_COMPILE=powerpc64le-linux-gnu-)
 		compiler=powerpc64le-linux-gnu-$compiler
 		;;
 	clang)
