@@ -25,8 +25,8 @@ def incast(lab, trimming):
     alone = flows[0].sender.info().cwnd
     run_for(flows, 0.001)
     early = lab.queues("p0leaf1", "p1leaf1")
-    # A drop takes several round trips to repair, so shares need longer to even out.
-    rates = run_for(flows, 0.002 if trimming else 0.01)
+    # An overflow cuts the window of whichever sender it hits, so shares wander for milliseconds.
+    rates = run_for(flows, 0.05)
     windows = [flow.sender.info().cwnd for flow in flows]
     late = lab.queues("p0leaf1", "p1leaf1") - early
     for flow in flows:
