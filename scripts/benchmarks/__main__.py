@@ -3,12 +3,15 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from . import cpu, details, machine, profiling, table
+from . import cpu, details, machine, profiling, scenario, sweep, table
 from .contenders import CONTENDERS
 from .fabric import EXPERIMENTS
 from .lab import Json
@@ -38,9 +41,9 @@ def parse_contenders(text: str) -> list[str]:
     return text.split(",")
 
 
-def parse_count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 100:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a number from 1 to 100")
+def parse_count(text: str, most: int = 100) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= most:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number from 1 to {most}")
     return int(text)
 
 
@@ -87,6 +90,15 @@ def add_fabric_options(fabric: argparse.ArgumentParser) -> None:
                         help="write the manual's table and plots")
 
 
+def add_sweep_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(bench=bench_sweep)
+    parser.add_argument("--seed", type=int, default=1, metavar="N",
+                        help="of the first scenario; each further one takes the next number (1)")
+    parser.add_argument("--count", type=partial(parse_count, most=100000), default=20, metavar="N",
+                        help="how many scenarios to run (20)")
+    parser.add_argument("--json", action="store_true", help="print the verdicts and the records")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/bench", description="Measures MRC beside its peers, in guests.",
@@ -94,6 +106,7 @@ def make_parser() -> argparse.ArgumentParser:
     suites = parser.add_subparsers(dest="suite", required=True)
     add_cpu_options(suites.add_parser("cpu", help="processor cost, in real time"))
     add_fabric_options(suites.add_parser("fabric", help="faults and congestion, in virtual time"))
+    add_sweep_options(suites.add_parser("sweep", help="random scenarios, in virtual time"))
     return parser
 
 
@@ -177,6 +190,27 @@ def bench_cpu(options: argparse.Namespace) -> int:
         for encap, judged in rows.items():
             show_cpu(encap, judged, samples[encap])
     return int(any(table.misses(rows.get(encap, []), ["Median"]) for encap in cpu.HELD_TO_TARGETS))
+
+
+def bench_sweep(options: argparse.Namespace) -> int:
+    machine.build("timed")
+    verdicts = []
+    scenarios = map(scenario.draw, range(options.seed, options.seed + options.count))
+    # Virtual time does not depend on what else the host runs.
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as guests:
+        for verdict in guests.map(sweep.run, scenarios):
+            verdicts.append(verdict)
+            print(sweep.describe(verdict), file=sys.stderr if options.json else None, flush=True)
+
+    failed = sum(bool(verdict["faults"]) for verdict in verdicts)
+    worst = max(verdict.get("ratio", 0) for verdict in verdicts)
+    if options.json:
+        print(json.dumps({"suite": "sweep", "failed": failed, "worst_ratio": worst,
+                          "scenarios": verdicts}))
+    else:
+        print(f"Virtual time: {failed} of {len(verdicts)} fall short; "
+              f"the worst ratio is {worst:.2f}.")
+    return int(failed > 0)
 
 
 def main() -> int:

@@ -30,6 +30,7 @@ CONTENDERS = {contender.name: contender for contender in (
 
 def tuning(bdp: int) -> dict[str, str]:
     """The sysctls of a tuned peer, on a fabric that holds `bdp` bytes in one round trip."""
+    bdp = min(bdp, (1 << 31) // 8 - 1)  # The sysctls hold an int.
     return {
         # A wide window from the first byte. A send buffer much beyond the round trip's worth
         # only lets MPTCP queue data behind one subflow.

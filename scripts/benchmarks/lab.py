@@ -7,8 +7,8 @@ import os
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,21 +41,27 @@ class Shape:
     gbps: int = 100
     delay_ns: int = 1 * US
     trimming: bool = True
+    ecn: bool = True
+    srv6: bool = True  # or else each plane is one switch
+    mtu: int = 4352
+    queue: int = 0  # of a switch's port; by default one round trip
 
     @property
     def round_trip_ns(self) -> int:
-        return 8 * self.delay_ns
+        return (8 if self.srv6 else 4) * self.delay_ns
 
     @property
     def bdp(self) -> int:
         return self.planes * self.gbps * self.round_trip_ns // 8
 
     def options(self) -> list[str]:
-        text = (f"--hosts {self.hosts} --planes {self.planes} --leaves {self.leaves} "
-                f"--spines {self.spines}")
+        text = f"--hosts {self.hosts} --planes {self.planes} --mtu {self.mtu} "
+        text += f"--leaves {self.leaves} --spines {self.spines}" if self.srv6 else "--bridge each"
         if self.gbps:
             text += f" --rate {self.gbps}gbit --delay {self.delay_ns}ns"
-        return text.split() + ([] if self.trimming else ["--no-trim"])
+        if self.queue:
+            text += f" --queue {self.queue}"
+        return text.split() + ["--no-trim"] * (not self.trimming) + ["--no-ecn"] * (not self.ecn)
 
 
 def run(*command: str, text: str = "") -> str:
@@ -126,6 +132,9 @@ class Lab:
         if self.contender.transport == "mptcp":
             run("ip", "-n", host, *"mptcp limits set subflows 8 add_addr_accepted 8".split())
 
+    def keep(self, thing: AbstractContextManager[Any]) -> None:
+        self._stack.enter_context(thing)
+
     def address(self, host: str, plane: int = 0) -> str:
         """The fabric address for MRC. TCP and MPTCP's first subflow use plane 0."""
         own = [] if self.contender.ours else ["--plane", str(plane)]
@@ -167,9 +176,6 @@ class Lab:
         The moment is short because TCP takes a first rest for a round trip, and then is slow to
         grow its receive buffer.
         """
-        endpoints = [(host, self.address(host, plane), f"plane{plane}")
-                     for plane in range(1, self.shape.planes) for host in sorted(self._targets)
-                     if self.contender.transport == "mptcp"]
         round_trip_ns = self.shape.round_trip_ns
         time.sleep(0.01)
         lead_ns = 200 * US + 100 * US * len(self._clients) + 48 * round_trip_ns
@@ -178,13 +184,19 @@ class Lab:
 
         self._flows = [self._perf(host, *arguments, "--start-at", f"{seconds}.{nanoseconds:09}")
                        for host, arguments in self._clients]
-        # MPTCP drops an announcement that comes while it is still acting on the one before.
-        for host, address, device in endpoints:
-            time.sleep(4 * round_trip_ns / SECOND)
-            run("ip", "-n", host, "mptcp", "endpoint", "add", address, "dev", device, "signal")
+        self.add_subflows(self._targets)
+
+    def add_subflows(self, targets: Iterable[str]) -> None:
+        """Has MPTCP's open connections to those hosts use every plane."""
+        for plane in range(1, self.shape.planes if self.contender.transport == "mptcp" else 0):
+            for host in sorted(targets):
+                # MPTCP drops an announcement that comes while it is acting on the one before.
+                time.sleep(4 * self.shape.round_trip_ns / SECOND)
+                run("ip", "-n", host, "mptcp", "endpoint", "add", self.address(host, plane),
+                    "dev", f"plane{plane}", "signal")
 
     def play(self, script: Sequence[tuple[int, str]]) -> None:
-        """Schedules mrc-lab's actions, at times that count from the start of the flows."""
+        """Schedules mrc-lab's actions, at times that count from `start_ns`."""
         self._player = self.spawn("h0", "mrc-lab", "play", "--at", str(self.start_ns), "-")
         assert self._player.stdin
         self._player.stdin.write("".join(f"{at}ns {action}\n" for at, action in script))
@@ -233,7 +245,7 @@ class Lab:
             self._stop_player(self._player)
         if self.contender.ours:
             time.sleep(settle_ns / SECOND)
-            result.update(self._inspect())
+            result.update(self.inspect())
         return result
 
     @staticmethod
@@ -245,7 +257,7 @@ class Lab:
         if not player.stdout.read():
             raise Failure("the flows ended before the first fault")
 
-    def _inspect(self) -> Json:
+    def inspect(self) -> Json:
         counters: Counter[str] = Counter()
         paths: Counter[str] = Counter()
         for host in self.hosts:

@@ -87,6 +87,7 @@ void add_lab_options(CLI::App &app, Settings &settings)
 	    "Of a switch port, such as 128k (one round trip)");
 	add_switch(app, "--no-trim", "Full queues drop instead of trimming", settings.trimming,
 		   false);
+	add_switch(app, "--no-ecn", "No queue sets ECN marks", settings.ecn, false);
 	add_switch(app, "--no-mrcd", "Configure the hosts with ip-mrc", settings.daemons, false);
 	add_switch(app, "--bare", "Give the hosts planes, but no mrc device", settings.devices,
 		   false);

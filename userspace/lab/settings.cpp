@@ -54,6 +54,8 @@ Queueing Settings::queueing(const model::Port &port) const
 	// No other path avoids the last hop, so a mark there would only mislead load balancing.
 	if (port.peer.is_host())
 		return {limit, 0, 0, trimming, dscp_trimmed_last_hop};
+	if (!ecn)
+		return {limit, 0, 0, trimming, dscp_trimmed};
 	return {limit, limit / 5, limit / 5 * 4, trimming, dscp_trimmed};
 }
 

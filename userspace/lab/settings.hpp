@@ -33,6 +33,7 @@ struct Settings {
 	// Bytes in a switch port's queue; 0 chooses one round trip's worth.
 	std::uint64_t queue = 0;
 	bool trimming = true;
+	bool ecn = true;
 	// Whether hosts get an mrc device, and whether it is mrcd that makes it.
 	bool devices = true;
 	bool daemons = true;
