@@ -18,17 +18,18 @@ obj-m += mrc.o kernel/switch/sch_trim.o
 mrc-y += $(addprefix kernel/compat/,check.o crc32.o genetlink.o)
 
 mrc-y += $(addprefix kernel/proto/,wire.o icrc.o handshake.o usid.o recv_window.o send_window.o)
-mrc-y += $(addprefix kernel/proto/,nscc.o path_set.o path_health.o plane_share.o)
-mrc-y += $(addprefix kernel/proto/,sender.o loss.o deadline.o)
+mrc-y += $(addprefix kernel/proto/,standing.o nscc_setup.o nscc_round.o nscc_pacing.o nscc.o)
+mrc-y += $(addprefix kernel/proto/,path_set.o path_health.o path_probe.o plane_share.o)
+mrc-y += $(addprefix kernel/proto/,sender.o loss.o deadline.o backlog.o)
 
-mrc-y += $(addprefix kernel/fabric/,dev.o stats.o address.o profile.o route.o denial.o)
+mrc-y += $(addprefix kernel/fabric/,change.o dev.o stats.o address.o profile.o route.o denial.o)
 mrc-y += $(addprefix kernel/fabric/neigh/,discovery.o groups.o resolve.o)
-mrc-y += $(addprefix kernel/fabric/,crc.o encap.o path.o loopback.o tx.o ip.o prober.o rx.o)
-mrc-y += $(addprefix kernel/fabric/,plane.o netdev.o)
+mrc-y += $(addprefix kernel/fabric/,crc.o encap.o path.o loopback.o queue.o tx.o ip.o)
+mrc-y += $(addprefix kernel/fabric/,prober.o rx.o plane.o netdev.o)
 
-mrc-y += $(addprefix kernel/transport/,net.o inspect.o peer.o probe.o requester.o completer.o)
-mrc-y += $(addprefix kernel/transport/,xmit.o watchdog.o responder.o peer_table.o endpoint.o)
-mrc-y += $(addprefix kernel/transport/,qp.o input.o)
+mrc-y += $(addprefix kernel/transport/,net.o peer.o peer_paths.o inspect.o probe.o requester.o)
+mrc-y += $(addprefix kernel/transport/,completer.o plan.o xmit.o watchdog.o responder.o)
+mrc-y += $(addprefix kernel/transport/,peer_table.o endpoint.o qp.o input.o)
 
 mrc-y += $(addprefix kernel/cm/,owner.o connect.o listen.o cm.o)
 

@@ -152,7 +152,7 @@ void mrc_conn_stalled(struct mrc_qp *qp, u16 path, u32 retries)
 static u64 mrc_conn_retry_ns(const struct mrc_conn *conn)
 {
 	return mrc_deadline_retry_ns(&conn->deadline, mrc_peer_timeout_ns(conn->qp.peer),
-				     mrc_qp_limit_ns(&conn->qp));
+				     mrc_qp_limit_ns(&conn->qp), 1);
 }
 
 /* Asks for the limits that @qp assumed, unless an answer may still be on its way. */
@@ -176,7 +176,7 @@ void mrc_conn_query(struct mrc_qp *qp)
 /* CLOSE goes on two planes. Its PSN also stands in for an ACK that was lost. */
 static void mrc_conn_close(struct mrc_conn *conn)
 {
-	const struct mrc_path_set *set = &conn->qp.peer->sender.paths;
+	struct mrc_path_set *set = &conn->qp.peer->sender.paths;
 	u16 path = mrc_path_set_pick_reverse(set, conn->token % MRC_MAX_PLANES);
 	struct mrc_handshake msg;
 

@@ -22,6 +22,18 @@ void mrc_loopback_destroy(struct mrc_dev *mdev);
 /* Consumes @skb, which starts at the BTH and ends with room for the iCRC. */
 int mrc_loopback_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx);
 
+/* queue.c */
+
+int mrc_queues_init(struct mrc_dev *mdev);
+void mrc_queues_stop(struct mrc_dev *mdev);
+void mrc_queues_free(struct mrc_dev *mdev);
+
+/* The rate or the MTU of @plane may have changed. Needs RTNL. */
+void mrc_queue_configure(struct mrc_plane *plane);
+
+/* Counts @skb against the plane's limit until it is freed. */
+void mrc_queue_charge(struct mrc_dev *mdev, u8 plane, struct sk_buff *skb);
+
 /* tx.c: these need RCU and bottom halves off, and consume the skb. */
 
 /* Like mrc_packet_send(), but with the DSCP and ECN bits given in @tclass. */

@@ -3,6 +3,7 @@
 
 #include <net/ipv6.h>
 
+#include "fabric/change.h"
 #include "fabric/denial.h"
 
 void mrc_denials_init(struct mrc_dev *mdev)
@@ -38,9 +39,8 @@ static bool mrc_denial_covers_usids(const struct mrc_denial_key *key,
 	return mrc_usid_list_has((const u8 *)list, profile->block_len, key->usid, key->next_usid);
 }
 
-static bool mrc_denial_covers(const struct mrc_denial_key *key,
-			      const struct mrc_ev_profile *profile, const struct in6_addr *remote,
-			      const struct mrc_path *path)
+bool mrc_denial_covers(const struct mrc_denial_key *key, const struct mrc_ev_profile *profile,
+		       const struct in6_addr *remote, const struct mrc_path *path)
 {
 	u16 has = key->conditions;
 
@@ -59,23 +59,33 @@ static bool mrc_denial_covers(const struct mrc_denial_key *key,
 	return !(has & MRC_DENY_ENTROPY) || mrc_denial_covers_entropy(key, path);
 }
 
-bool mrc_denials_cover(const struct mrc_dev *mdev, const struct mrc_ev_profile *profile,
-		       const struct in6_addr *remote, const struct mrc_path *path)
+u32 mrc_denials_cover(const struct mrc_dev *mdev, const struct mrc_ev_profile *profile,
+		      const struct in6_addr *remote, const struct mrc_path *path)
 {
+	const struct in6_addr list[] = { path->sid, path->segment };
+	u16 usids[1 + MRC_USIDS_MAX] = { 0 };
 	const struct mrc_denial *denial;
+	u32 i, count = 1;
 
-	list_for_each_entry_rcu(denial, &mdev->denials.list, node) {
-		if (mrc_denial_covers(&denial->key, profile, remote, path))
-			return true;
+	if (list_empty(&mdev->denials.list))
+		return 0;
+
+	if (profile->type == MRC_EV_TYPE_SRV6)
+		count += mrc_usid_list_unpack((const u8 *)list, profile->block_len, usids + 1);
+	for (i = 0; i < count; i++) {
+		hash_for_each_possible_rcu(mdev->denials.by_usid, denial, usid_node, usids[i]) {
+			if (mrc_denial_covers(&denial->key, profile, remote, path))
+				return denial->id;
+		}
 	}
-	return false;
+	return 0;
 }
 
 struct mrc_denial *mrc_denial_find(struct mrc_dev *mdev, const struct mrc_denial_key *key)
 {
 	struct mrc_denial *denial;
 
-	list_for_each_entry(denial, &mdev->denials.list, node) {
+	hash_for_each_possible(mdev->denials.by_usid, denial, usid_node, key->usid) {
 		if (!memcmp(&denial->key, key, sizeof(*key)))
 			return denial;
 	}
@@ -93,10 +103,16 @@ struct mrc_denial *mrc_denial_get(struct mrc_dev *mdev, u32 id)
 	return NULL;
 }
 
-static void mrc_denials_changed(struct mrc_dev *mdev)
+static void mrc_denials_changed(struct mrc_dev *mdev, const struct mrc_denial_key *key,
+				const struct mrc_change *change)
 {
-	u8 planes = 0, before = mdev->denials.planes;
 	const struct mrc_denial *denial;
+	u8 planes = 0;
+
+	if (key->conditions != MRC_DENY_PLANE) {
+		mrc_dev_reconfigure(mdev, change);
+		return;
+	}
 
 	list_for_each_entry(denial, &mdev->denials.list, node) {
 		if (denial->key.conditions == MRC_DENY_PLANE)
@@ -104,9 +120,7 @@ static void mrc_denials_changed(struct mrc_dev *mdev)
 	}
 	WRITE_ONCE(mdev->denials.planes, planes);
 
-	mrc_dev_reconfigure(mdev);
-	if (planes != before)
-		mdev->ops->carrier(mdev);
+	mrc_dev_reconfigure(mdev, NULL);
 }
 
 int mrc_denial_set(struct mrc_dev *mdev, struct mrc_denial *denial, struct netlink_ext_ack *extack)
@@ -128,20 +142,33 @@ int mrc_denial_set(struct mrc_dev *mdev, struct mrc_denial *denial, struct netli
 
 	if (old) {
 		list_replace_rcu(&old->node, &new->node);
+		hlist_replace_rcu(&old->usid_node, &new->usid_node);
 		kfree_rcu(old, rcu);
 	} else {
+		const struct mrc_change added = {
+			.kind = MRC_CHANGE_DENIAL_ADDED,
+			.added = new->key,
+		};
+
 		list_add_tail_rcu(&new->node, &table->list);
+		hash_add_rcu(table->by_usid, &new->usid_node, new->key.usid);
 		table->last_id++;
 		table->count++;
-		mrc_denials_changed(mdev);
+		mrc_denials_changed(mdev, &new->key, &added);
 	}
 	return 1;
 }
 
 void mrc_denial_del(struct mrc_dev *mdev, struct mrc_denial *denial)
 {
+	const struct mrc_change removed = {
+		.kind = MRC_CHANGE_DENIAL_REMOVED,
+		.removed_id = denial->id,
+	};
+
 	list_del_rcu(&denial->node);
-	kfree_rcu(denial, rcu);
+	hash_del_rcu(&denial->usid_node);
 	mdev->denials.count--;
-	mrc_denials_changed(mdev);
+	mrc_denials_changed(mdev, &denial->key, &removed);
+	kfree_rcu(denial, rcu);
 }

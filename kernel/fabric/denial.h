@@ -45,6 +45,7 @@ struct mrc_denial_key {
 
 struct mrc_denial {
 	struct list_head node;
+	struct hlist_node usid_node;
 	struct mrc_denial_key key;
 	u32 id;
 	char reason[MRC_REASON_LEN + 1];
@@ -54,9 +55,13 @@ struct mrc_denial {
 void mrc_denials_init(struct mrc_dev *mdev);
 void mrc_denials_destroy(struct mrc_dev *mdev);
 
-/* Whether any denial covers a path to @remote that @profile generated. Needs RCU. */
-bool mrc_denials_cover(const struct mrc_dev *mdev, const struct mrc_ev_profile *profile,
+/* Whether @key covers a path to @remote that @profile generated. */
+bool mrc_denial_covers(const struct mrc_denial_key *key, const struct mrc_ev_profile *profile,
 		       const struct in6_addr *remote, const struct mrc_path *path);
+
+/* The id of a denial that covers such a path, or 0. Needs RCU. */
+u32 mrc_denials_cover(const struct mrc_dev *mdev, const struct mrc_ev_profile *profile,
+		      const struct in6_addr *remote, const struct mrc_path *path);
 
 /* These need RTNL. Setting returns 1 if it changed anything, 0 if not, or an
  * error, and fills in the id.

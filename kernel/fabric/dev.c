@@ -4,6 +4,7 @@
 #include <net/addrconf.h>
 #include <net/netns/generic.h>
 
+#include "fabric/change.h"
 #include "fabric/dev.h"
 #include "proto/overhead.h"
 
@@ -146,7 +147,7 @@ static void mrc_dev_update_mtu(struct mrc_dev *mdev)
 		netdev_state_change(dev);
 }
 
-void mrc_dev_reconfigure(struct mrc_dev *mdev)
+void mrc_dev_reconfigure(struct mrc_dev *mdev, const struct mrc_change *change)
 {
 	ASSERT_RTNL();
 
@@ -154,5 +155,5 @@ void mrc_dev_reconfigure(struct mrc_dev *mdev)
 		return;
 	mdev->generation[MRC_TABLE_PATHS]++;
 	mrc_dev_update_mtu(mdev);
-	mdev->ops->reconfigure(mdev);
+	mrc_change_paths(mdev, change);
 }

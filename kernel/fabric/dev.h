@@ -7,6 +7,7 @@
 #ifndef _MRC_FABRIC_DEV_H
 #define _MRC_FABRIC_DEV_H
 
+#include <linux/hashtable.h>
 #include <linux/mrc_netlink.h>
 #include <linux/netdevice.h>
 #include <linux/rhashtable-types.h>
@@ -15,12 +16,15 @@
 
 #include "fabric/fabric.h"
 #include "fabric/stats.h"
+#include "proto/backlog.h"
 #include "proto/ratelimit.h"
 
 #define MRC_LINK_KIND		"mrc"
 #define MRC_CLASS_COUNT		(MRC_CLASS_CONTROL + 1)
 #define MRC_PREFIX_LEN_MAX	128
 #define MRC_MAPPED_PREFIX_LEN	96
+
+struct mrc_change;
 
 enum mrc_profile_kind {
 	MRC_PROFILE_EV,
@@ -107,6 +111,34 @@ struct mrc_plane {
 	u64 base[MRC_PLANE_COUNTER_COUNT];
 };
 
+/**
+ * struct mrc_queue - the writes that one plane's port holds, and who waits to add more
+ * @socket: is charged with those writes
+ * @old_write_space: the callback that @socket came with
+ * @napi: serves @waiters
+ * @timer: ends a pause
+ * @lock: guards all below; the limit and whether anyone waits are also read without it
+ * @waiters: each &struct mrc_waiter, in turn
+ * @backlog: the limit
+ * @served_ns: when @waiters were last served
+ * @since_turn: roughly, the bytes added while they waited, since the last one's turn
+ * @filled: a waiter found the port full since it was last refilled
+ * @paused: the port drops writes, and is left alone until @timer fires
+ */
+struct mrc_queue {
+	struct socket *socket;
+	void (*old_write_space)(struct sock *sk);
+	struct napi_struct napi;
+	struct hrtimer timer;
+	spinlock_t lock;	/* bottom halves off; nests inside a peer's lock */
+	struct list_head waiters;
+	struct mrc_backlog backlog;
+	u64 served_ns;
+	u32 since_turn;
+	bool filled;
+	bool paused;
+};
+
 struct mrc_route_key {
 	struct in6_addr prefix;
 	u32 len;
@@ -149,12 +181,14 @@ struct mrc_route_table {
 /**
  * struct mrc_denial_table - the rules that forbid paths
  * @list: the denials, in order of id
+ * @by_usid: the same denials by their uSID, which is 0 for those without one
  * @count: the length of @list
  * @last_id: the last id assigned
  * @planes: a bit for each plane that is denied as a whole
  */
 struct mrc_denial_table {
 	struct list_head list;
+	DECLARE_HASHTABLE(by_usid, 9);
 	u32 count;
 	u32 last_id;
 	u8 planes;
@@ -197,10 +231,14 @@ struct mrc_prober {
  * @srv6_profiles: the number of EV profiles that encapsulate, which lowers the MTU
  * @denials: the denials
  * @prober: the controller's probes
+ * @change_lock: guards @changes
+ * @changes: what the transport is yet to be told
+ * @change_work: tells the transport
  * @address_work: updates the planes when the device's addresses change
  * @rate_work: reads the speeds of the planes' links
  * @loopback_queue: packets for this host
  * @loopback_napi: delivers @loopback_queue
+ * @queues: by plane index; a queue outlives its plane, as that plane's packets may
  */
 struct mrc_dev {
 	struct net_device *dev;
@@ -221,10 +259,14 @@ struct mrc_dev {
 	u32 srv6_profiles;
 	struct mrc_denial_table denials;
 	struct mrc_prober prober;
+	spinlock_t change_lock;		/* process context only */
+	struct mrc_changes changes;
+	struct work_struct change_work;
 	struct work_struct address_work;
 	struct work_struct rate_work;
 	struct sk_buff_head loopback_queue;
 	struct napi_struct loopback_napi;
+	struct mrc_queue queues[MRC_MAX_PLANES];
 };
 
 extern const struct device_type mrc_device_type;
@@ -264,7 +306,9 @@ struct list_head *mrc_dev_list(const struct net *net);
 int mrc_dev_set(struct mrc_dev *mdev, const struct mrc_settings *settings,
 		struct netlink_ext_ack *extack);
 
-/* Updates the MTU and has the transport rebuild its paths. Needs RTNL. */
-void mrc_dev_reconfigure(struct mrc_dev *mdev);
+/* Updates the MTU, and has the transport rebuild the paths that @change touches, or all if
+ * that is NULL. Needs RTNL.
+ */
+void mrc_dev_reconfigure(struct mrc_dev *mdev, const struct mrc_change *change);
 
 #endif /* _MRC_FABRIC_DEV_H */

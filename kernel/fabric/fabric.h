@@ -77,6 +77,9 @@ struct mrc_path {
  * struct mrc_path_list - the paths to one peer; never changed once built
  * @rcu: for mrc_path_list_free()
  * @cc: the congestion profile
+ * @denials: bit (id % 64) is set for each denial that covered a candidate path
+ * @ev_profile: the id of the EV profile
+ * @cc_profile: and of @cc
  * @rate_mbps: the rate of each plane; never 0 for a plane that has paths
  * @mtu: the most bytes from BTH to pad that every plane can carry
  * @active: how many paths of each plane to use at once; the rest are spares
@@ -88,6 +91,9 @@ struct mrc_path {
 struct mrc_path_list {
 	struct rcu_head rcu;
 	struct mrc_nscc_profile cc;
+	u64 denials;
+	u32 ev_profile;
+	u32 cc_profile;
 	u32 rate_mbps[MRC_MAX_PLANES];
 	u32 mtu;
 	u16 active;
@@ -98,6 +104,18 @@ struct mrc_path_list {
 };
 
 /**
+ * struct mrc_changes - a batch of changes to a device
+ * @list: those that may leave most peers alone; private to the fabric
+ * @all: a change may touch any peer: a plane, an address, an MTU or a rate
+ * @carrier: the result of mrc_dev_planes() may have changed
+ */
+struct mrc_changes {
+	struct list_head list;
+	bool all;
+	bool carrier;
+};
+
+/**
  * struct mrc_tx - how to send one packet
  * @dest: the addresses
  * @path: the path
@@ -105,6 +123,7 @@ struct mrc_path_list {
  * @entropy: the EV, which is one of @path's variants
  * @udp_len: for a NACK of a trimmed packet, the value of the UDP length field; otherwise 0
  * @class: selects the DSCP and ECN bits
+ * @write: the packet counts against the limit of the plane's port
  */
 struct mrc_tx {
 	const struct mrc_dest *dest;
@@ -113,6 +132,7 @@ struct mrc_tx {
 	u32 entropy;
 	u16 udp_len;
 	enum mrc_class class;
+	bool write;
 };
 
 /**
@@ -140,29 +160,63 @@ struct mrc_rx {
 };
 
 /**
+ * struct mrc_room - what the planes' ports can take, for one sender at one moment
+ * @held: the bytes of writes that each port holds
+ * @share: the bytes at which it is full for this sender, whose turn then ends
+ * @urgent: the same, for a write that may go ahead of other senders
+ * @full: the ports that have reached @share
+ * @overfull: and @urgent
+ */
+struct mrc_room {
+	u32 held[MRC_MAX_PLANES];
+	u32 share[MRC_MAX_PLANES];
+	u32 urgent[MRC_MAX_PLANES];
+	u8 full;
+	u8 overfull;
+};
+
+static inline void mrc_room_take(struct mrc_room *room, u8 plane, u32 bytes)
+{
+	room->held[plane] += bytes;
+	if (room->held[plane] >= room->share[plane])
+		room->full |= BIT(plane);
+	if (room->held[plane] >= room->urgent[plane])
+		room->overfull |= BIT(plane);
+}
+
+/* A sender's place in the list of each plane for which it waits. Freed under RCU. */
+struct mrc_waiter {
+	struct list_head nodes[MRC_MAX_PLANES];
+};
+
+/**
  * struct mrc_fabric_ops - the fabric's calls into the transport
  * @attach: a device is being created. Returns the value for mrc_dev_transport(), or
  *	an ERR_PTR(). Sleeps, under RTNL.
  * @detach: the device is being deleted, and no @receive or @steer still runs. The device
  *	is freed an RCU grace period later. Sleeps, under RTNL.
- * @reconfigure: the device's path lists are out of date: a plane, route, profile,
- *	denial, MTU or rate changed. Sleeps, under RTNL.
- * @carrier: the result of mrc_dev_planes() may have changed. Sleeps.
+ * @reconfigure: some path lists may be out of date. Sleeps, and must not take RTNL.
  * @receive: consumes a packet that has a good iCRC or was trimmed. The skb is not shared,
  *	its data start at the BTH, and the first mrc_wire_peek_len() bytes, or all
  *	&mrc_rx.len if fewer, are linear. Softirq.
  * @steer: picks a healthy path for an ordinary IP flow, or returns false to
  *	leave the choice to the fabric. Bottom halves are off.
+ * @turn: the waiter has left the plane's list, and may send on that plane. Softirq.
  */
 struct mrc_fabric_ops {
 	void *(*attach)(struct mrc_dev *mdev);
 	void (*detach)(struct mrc_dev *mdev);
-	void (*reconfigure)(struct mrc_dev *mdev);
-	void (*carrier)(struct mrc_dev *mdev);
+	void (*reconfigure)(struct mrc_dev *mdev, const struct mrc_changes *changes);
 	void (*receive)(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx);
 	bool (*steer)(struct mrc_dev *mdev, const struct in6_addr *remote, u32 flow_hash,
 		      struct mrc_path *path);
+	void (*turn)(struct mrc_waiter *waiter, u8 plane);
 };
+
+/* change.c */
+
+/* Whether &mrc_fabric_ops.reconfigure is due or running. */
+bool mrc_dev_is_changing(struct mrc_dev *mdev);
 
 /* dev.c */
 
@@ -205,6 +259,14 @@ void mrc_dev_confirm(struct mrc_dev *mdev, u8 index, const struct in6_addr *remo
  */
 struct mrc_path_list *mrc_path_list_build(struct mrc_dev *mdev, const struct mrc_dest *dest);
 
+/* A copy of @list with the paths that have a bit in @keep, or an ERR_PTR(). Sleeps. */
+struct mrc_path_list *mrc_path_list_select(const struct mrc_path_list *list,
+					   const unsigned long *keep);
+
+/* Whether @changes may have outdated @list, which was built for @dest. */
+bool mrc_path_list_is_stale(const struct mrc_path_list *list, struct mrc_dev *mdev,
+			    const struct mrc_dest *dest, const struct mrc_changes *changes);
+
 /* Frees @list after an RCU grace period. Any context; its device may be gone. */
 void mrc_path_list_free(struct mrc_path_list *list);
 
@@ -215,6 +277,21 @@ u32 mrc_path_ev_profile(struct mrc_dev *mdev, const struct mrc_dest *dest);
 bool mrc_path_find(struct mrc_dev *mdev, const struct in6_addr *remote, u8 plane, u32 hash,
 		   struct mrc_path *path);
 
+/* queue.c: these need bottom halves off. */
+
+/* Reads the room on @planes, for a sender whose turn it is on the planes in @turn. */
+void mrc_queue_room(struct mrc_dev *mdev, u8 planes, u8 turn, struct mrc_room *room);
+
+/* Asks for a turn on each of @planes. A waiter keeps any place that it has. */
+void mrc_queue_wait(struct mrc_dev *mdev, struct mrc_waiter *waiter, u8 planes);
+void mrc_queue_leave(struct mrc_dev *mdev, struct mrc_waiter *waiter);
+
+/* The plane's qdisc or driver has refused a packet. Returns whether the port pauses. */
+bool mrc_queue_dropped(struct mrc_dev *mdev, u8 plane);
+
+/* When any sender last had a turn at any port. */
+u64 mrc_queue_served_ns(const struct mrc_dev *mdev);
+
 /* tx.c */
 
 /* An skb with headroom for the lower headers and room to put @len bytes. */
@@ -222,7 +299,8 @@ struct sk_buff *mrc_packet_alloc(unsigned int len);
 
 /* Adds the partition key, pad, iCRC and lower headers to @skb, and transmits it. @skb starts
  * at the BTH, has a fragment slot free, and is always consumed. Bottom halves are off. Never
- * calls back into the transport, even for a peer on this host.
+ * calls back into the transport, even for a peer on this host. Returns 0, -EBUSY if the
+ * plane's qdisc or driver refused the packet, or another error.
  */
 int mrc_packet_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx);
 

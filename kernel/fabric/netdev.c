@@ -11,6 +11,7 @@
 #include <net/rtnetlink.h>
 
 #include "compat/crc32.h"
+#include "fabric/change.h"
 #include "fabric/datapath.h"
 #include "fabric/denial.h"
 #include "fabric/encap.h"
@@ -40,8 +41,9 @@ static void mrc_dev_free(struct net_device *dev)
 {
 	struct mrc_dev *mdev = netdev_priv(dev);
 
+	mrc_queues_free(mdev);
 	mrc_prober_destroy(mdev);
-	mrc_loopback_destroy(mdev);
+	mrc_loopback_destroy(mdev);	/* waits for a grace period */
 	mrc_denials_destroy(mdev);
 	mrc_profiles_destroy(mdev);
 	mrc_routes_destroy(mdev);
@@ -79,17 +81,21 @@ static int mrc_dev_init(struct net_device *dev)
 	err = mrc_routes_init(mdev);
 	if (err)
 		return err;
+	mrc_changes_init(mdev);
 	mrc_denials_init(mdev);
 	mrc_planes_init(mdev);
 	mrc_loopback_init(mdev);
 	mrc_prober_init(mdev);
 
 	err = mrc_dev_alloc(mdev);
+	if (!err)
+		err = mrc_queues_init(mdev);
 	if (!err) {
 		mdev->transport = mdev->ops->attach(mdev);
 		err = PTR_ERR_OR_ZERO(mdev->transport);
 	}
 	if (err) {
+		mrc_queues_stop(mdev);
 		mrc_dev_free(dev);
 		return err;
 	}
@@ -109,7 +115,9 @@ static void mrc_dev_uninit(struct net_device *dev)
 	synchronize_net();
 
 	mrc_prober_cancel(mdev);
+	mrc_changes_destroy(mdev);
 	mdev->ops->detach(mdev);
+	mrc_queues_stop(mdev);
 	synchronize_net();
 }
 
@@ -128,7 +136,7 @@ static int mrc_dev_open(struct net_device *dev)
 
 	mrc_loopback_start(mdev);
 	mrc_planes_update_addresses(mdev);
-	mdev->ops->carrier(mdev);
+	mrc_change_carrier(mdev);
 	return 0;
 }
 
@@ -137,7 +145,7 @@ static int mrc_dev_stop(struct net_device *dev)
 	struct mrc_dev *mdev = netdev_priv(dev);
 
 	mrc_loopback_stop(mdev);
-	mdev->ops->carrier(mdev);
+	mrc_change_carrier(mdev);
 	return 0;
 }
 
@@ -253,6 +261,9 @@ void mrc_fabric_exit(void)
 	mrc_planes_unregister();
 	unregister_pernet_subsys(&mrc_dev_net_ops);
 	mrc_crc32_exit();
+
+	/* sock_wfree() calls mrc_queue_write_space() outside RCU. */
+	synchronize_rcu_tasks();
 }
 
 MODULE_ALIAS_RTNL_LINK(MRC_LINK_KIND);

@@ -12,6 +12,7 @@
 #include <net/ipv6.h>
 
 #include "fabric/address.h"
+#include "fabric/change.h"
 #include "fabric/denial.h"
 #include "fabric/encap.h"
 #include "fabric/route.h"
@@ -39,6 +40,7 @@ struct mrc_walk {
 	u32 active;	/* how many paths of each plane to use at once */
 	u32 wanted;	/* @active plus each plane's spares */
 	u8 planes;	/* a bit for each plane that has ways */
+	u64 *denials;	/* collects &mrc_path_list.denials, or NULL */
 };
 
 static const struct mrc_route mrc_default_route;
@@ -79,6 +81,7 @@ static bool mrc_walk_init(struct mrc_walk *walk, struct mrc_dev *mdev,
 		return false;
 
 	walk->mdev = mdev;
+	walk->denials = NULL;
 	walk->remote = remote;
 	walk->profile = profile;
 	walk->leaf = route->leaf;
@@ -177,6 +180,7 @@ static bool mrc_walk_path(const struct mrc_walk *walk, u8 plane, u32 step, struc
 		.plane = plane,
 	};
 	bool fits = true;
+	u32 denial;
 
 	if (profile->entry_count) {
 		entry = &profile->entries[input.way];
@@ -197,8 +201,10 @@ static bool mrc_walk_path(const struct mrc_walk *walk, u8 plane, u32 step, struc
 	else
 		mrc_walk_ecmp(walk, entry, input.way, path);
 
-	path->denied = mrc_walk_plane_is_denied(walk, plane) ||
-		       mrc_denials_cover(walk->mdev, profile, walk->remote, path);
+	denial = mrc_denials_cover(walk->mdev, profile, walk->remote, path);
+	if (denial && walk->denials)
+		*walk->denials |= BIT_ULL(denial % 64);
+	path->denied = denial || mrc_walk_plane_is_denied(walk, plane);
 	return fits;
 }
 
@@ -296,6 +302,7 @@ static int mrc_path_list_fill(struct mrc_path_list *list, struct mrc_dev *mdev,
 	if (!cc || !mrc_ev_profile_get(mdev, dest->ev_profile))
 		return -ENOENT;
 	list->cc = cc->nscc;
+	list->cc_profile = cc->head.id;
 
 	if (mrc_address_is_local(mdev, &dest->remote)) {
 		mrc_path_list_loopback(list);
@@ -304,6 +311,8 @@ static int mrc_path_list_fill(struct mrc_path_list *list, struct mrc_dev *mdev,
 	if (!mrc_walk_init(&walk, mdev, &dest->remote, dest->ev_profile))
 		return -ENETUNREACH;
 
+	walk.denials = &list->denials;
+	list->ev_profile = walk.profile->head.id;
 	for (i = 0; i < MRC_MAX_PLANES; i++) {
 		if (mrc_path_list_add_plane(list, &walk, i))
 			planes |= BIT(i);
@@ -338,6 +347,64 @@ struct mrc_path_list *mrc_path_list_build(struct mrc_dev *mdev, const struct mrc
 	}
 	kvfree(draft);
 	return list ?: ERR_PTR(-ENOMEM);
+}
+
+struct mrc_path_list *mrc_path_list_select(const struct mrc_path_list *list,
+					   const unsigned long *keep)
+{
+	struct mrc_path_list *copy;
+	unsigned int i;
+
+	copy = kvmalloc(struct_size(copy, paths, bitmap_weight(keep, list->count)),
+			GFP_KERNEL_ACCOUNT);
+	if (!copy)
+		return ERR_PTR(-ENOMEM);
+
+	*copy = *list;
+	copy->count = 0;
+	for_each_set_bit(i, keep, list->count)
+		copy->paths[copy->count++] = list->paths[i];
+	return copy;
+}
+
+static bool mrc_path_list_meets(const struct mrc_path_list *list, struct mrc_dev *mdev,
+				const struct in6_addr *remote, const struct mrc_denial_key *key)
+{
+	const struct mrc_ev_profile *profile = mrc_ev_profile_get(mdev, list->ev_profile);
+	u16 i;
+
+	for (i = 0; profile && !list->loopback && i < list->count; i++)
+		if (!list->paths[i].denied &&
+		    mrc_denial_covers(key, profile, remote, &list->paths[i]))
+			return true;
+	return false;
+}
+
+static bool mrc_change_touches(const struct mrc_change *change, struct mrc_dev *mdev,
+			       const struct in6_addr *remote, const struct mrc_path_list *list)
+{
+	switch (change->kind) {
+	case MRC_CHANGE_ROUTE:
+		return ipv6_prefix_equal(&change->route.prefix, remote, change->route.len);
+	case MRC_CHANGE_PROFILE:
+		return change->profile.id == (change->profile.kind == MRC_PROFILE_EV ?
+					      list->ev_profile : list->cc_profile);
+	case MRC_CHANGE_DENIAL_ADDED:
+		return mrc_path_list_meets(list, mdev, remote, &change->added);
+	default:
+		return list->denials & BIT_ULL(change->removed_id % 64);
+	}
+}
+
+bool mrc_path_list_is_stale(const struct mrc_path_list *list, struct mrc_dev *mdev,
+			    const struct mrc_dest *dest, const struct mrc_changes *changes)
+{
+	const struct mrc_change *change;
+
+	list_for_each_entry(change, &changes->list, node)
+		if (mrc_change_touches(change, mdev, &dest->remote, list))
+			return true;
+	return changes->all;
 }
 
 void mrc_path_list_free(struct mrc_path_list *list)

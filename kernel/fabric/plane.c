@@ -6,6 +6,7 @@
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
 
+#include "fabric/change.h"
 #include "fabric/datapath.h"
 #include "fabric/neigh/neigh.h"
 #include "fabric/plane.h"
@@ -66,10 +67,11 @@ static void mrc_plane_changed(struct mrc_plane *plane, bool affects_paths)
 {
 	struct mrc_dev *mdev = plane->mdev;
 
+	mrc_queue_configure(plane);
 	if (affects_paths)
-		mrc_dev_reconfigure(mdev);
+		mrc_dev_reconfigure(mdev, NULL);
 	mrc_resolve_link_changed(plane);
-	mdev->ops->carrier(mdev);
+	mrc_change_carrier(mdev);
 	mrc_plane_notify(plane, false);
 }
 
@@ -91,7 +93,8 @@ static void mrc_planes_rate_work(struct work_struct *work)
 	for (i = 0; i < MRC_MAX_PLANES; i++) {
 		plane = mrc_plane_get(mdev, i);
 		if (plane && mrc_plane_read_rate(plane)) {
-			mrc_dev_reconfigure(mdev);
+			mrc_queue_configure(plane);
+			mrc_dev_reconfigure(mdev, NULL);
 			mrc_plane_notify(plane, false);
 		}
 	}
@@ -114,7 +117,7 @@ static void mrc_planes_address_work(struct work_struct *work)
 		}
 	}
 	/* A peer's address may have become ours, or the reverse. */
-	mrc_dev_reconfigure(mdev);
+	mrc_dev_reconfigure(mdev, NULL);
 	dev_put(mdev->dev);
 	rtnl_unlock();
 }
@@ -265,15 +268,14 @@ void mrc_plane_del(struct mrc_plane *plane)
 
 	mrc_plane_notify(plane, true);
 	RCU_INIT_POINTER(mdev->planes[plane->index], NULL);
-	if (!mdev->dead)
-		mdev->ops->carrier(mdev);
+	mrc_change_carrier(mdev);
 
 	/* This waits for an RCU grace period, so senders have finished with the plane too. */
 	netdev_rx_handler_unregister(plane->link);
 	mrc_groups_leave(plane);
 	netdev_upper_dev_unlink(plane->link, mdev->dev);
 	mrc_plane_free(plane);
-	mrc_dev_reconfigure(mdev);
+	mrc_dev_reconfigure(mdev, NULL);
 }
 
 void mrc_plane_del_all(struct mrc_dev *mdev)

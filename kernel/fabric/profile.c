@@ -3,6 +3,7 @@
 
 #include <net/ipv6.h>
 
+#include "fabric/change.h"
 #include "fabric/profile.h"
 
 static void *mrc_profile_alloc(enum mrc_profile_kind kind, size_t size)
@@ -122,13 +123,23 @@ static int mrc_profile_store(struct mrc_dev *mdev, struct mrc_profile *profile,
 	return 1;
 }
 
+static void mrc_profile_changed(struct mrc_dev *mdev, const struct mrc_profile *profile)
+{
+	const struct mrc_change change = {
+		.kind = MRC_CHANGE_PROFILE,
+		.profile = { profile->kind, profile->id },
+	};
+
+	mrc_dev_reconfigure(mdev, &change);
+}
+
 int mrc_profile_set(struct mrc_dev *mdev, struct mrc_profile *profile,
 		    struct netlink_ext_ack *extack)
 {
 	int changed = mrc_profile_store(mdev, profile, extack);
 
 	if (changed > 0)
-		mrc_dev_reconfigure(mdev);
+		mrc_profile_changed(mdev, profile);
 	else
 		kvfree(profile);
 	return changed;
@@ -162,8 +173,8 @@ void mrc_profile_del(struct mrc_dev *mdev, struct mrc_profile *profile)
 	xa_erase(&mdev->profiles[profile->kind], profile->id);
 	mdev->profile_count[profile->kind]--;
 	mdev->srv6_profiles -= mrc_profile_is_srv6(profile);
+	mrc_profile_changed(mdev, profile);
 	kvfree_rcu(profile, rcu);
-	mrc_dev_reconfigure(mdev);
 }
 
 int mrc_profiles_init(struct mrc_dev *mdev)

@@ -10,6 +10,7 @@
 #include <net/route.h>
 
 #include "fabric/address.h"
+#include "fabric/change.h"
 #include "fabric/profile.h"
 #include "fabric/route.h"
 
@@ -107,6 +108,13 @@ static bool mrc_route_equal(const struct mrc_route *a, const struct mrc_route *b
 	       !strcmp(a->owner, b->owner);
 }
 
+static void mrc_route_changed(struct mrc_dev *mdev, const struct mrc_route *route)
+{
+	const struct mrc_change change = { .kind = MRC_CHANGE_ROUTE, .route = route->key };
+
+	mrc_dev_reconfigure(mdev, &change);
+}
+
 int mrc_route_set(struct mrc_dev *mdev, const struct mrc_route *route,
 		  struct netlink_ext_ack *extack)
 {
@@ -137,7 +145,7 @@ int mrc_route_set(struct mrc_dev *mdev, const struct mrc_route *route,
 	xa_store(&table->list, new->index, new, GFP_KERNEL);
 	if (old)
 		kfree_rcu(old, rcu);
-	mrc_dev_reconfigure(mdev);
+	mrc_route_changed(mdev, new);
 	return 1;
 }
 
@@ -149,8 +157,8 @@ void mrc_route_del(struct mrc_dev *mdev, struct mrc_route *route)
 	xa_erase(&table->list, route->index);
 	if (!--table->users[route->key.len])
 		clear_bit(route->key.len, table->lengths);
+	mrc_route_changed(mdev, route);
 	kfree_rcu(route, rcu);
-	mrc_dev_reconfigure(mdev);
 }
 
 static struct dst_entry *mrc_ip_route(struct net *net, int ifindex, const struct mrc_dest *dest)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Transmit: adds the lower headers and hands a packet to its plane, with no route lookup. */
 
-#include <linux/hash.h>
-#include <linux/pkt_sched.h>
 #include <linux/udp.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
+#include <net/ipv6.h>
 
 #include "fabric/datapath.h"
 #include "fabric/encap.h"
@@ -92,6 +91,20 @@ static void mrc_tx_push_ipv6(struct sk_buff *skb, const struct mrc_tx *tx, u8 tc
 	skb->protocol = htons(ETH_P_IPV6);
 }
 
+/* To a fair queue, a peer's writes are one flow. Were each path a flow, the queue would
+ * reorder them without bound. The hash is not marked as one of ports, so that a router
+ * behind a veth works out its own.
+ *
+ * Control packets are a flow too, and have no skb->priority: since Linux 6.7, fq would put
+ * them in a band of their own, which waits for up to 192 KiB of writes.
+ */
+static void mrc_tx_set_flow(struct sk_buff *skb, const struct mrc_tx *tx)
+{
+	u32 kind = tx->path->plane << 1 | (tx->class == MRC_CLASS_CONTROL);
+
+	__skb_set_sw_hash(skb, __ipv6_addr_jhash(&tx->dest->remote, kind) ?: 1, false);
+}
+
 /* Returns 0, or an error with the reason to drop the packet. */
 static int mrc_tx_prepare(struct mrc_plane *plane, struct sk_buff *skb,
 			  const struct mrc_path *path, enum mrc_drop_reason *reason)
@@ -166,8 +179,10 @@ int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx
 	skb_reset_network_header(skb);
 	mrc_crc_skb(skb, skb_network_header_len(skb), skb->len - MRC_ICRC_LEN, icrc);
 
-	/* Saves the plane from dissecting the packet to choose a transmit queue. */
-	skb_set_hash(skb, hash_32(tx->entropy, 32) ?: 1, PKT_HASH_TYPE_L4);
+	mrc_tx_set_flow(skb, tx);
+	if (tx->write)
+		mrc_queue_charge(mdev, tx->path->plane, skb);
+
 	return mrc_tx_ip(mdev, skb, remote, tx->path, tx->mac);
 }
 
@@ -175,9 +190,7 @@ int mrc_packet_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_
 {
 	u8 tclass = rcu_dereference(mdev->settings)->dscp[tx->class] << 2;
 
-	if (tx->class == MRC_CLASS_CONTROL)
-		skb->priority = TC_PRIO_CONTROL;
-	else
+	if (tx->class != MRC_CLASS_CONTROL)
 		tclass |= INET_ECN_ECT_0;
 	return mrc_tx_packet(mdev, skb, tx, tclass);
 }

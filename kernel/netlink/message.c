@@ -5,6 +5,7 @@
 #include <net/ipv6.h>
 #include <net/sock.h>
 
+#include "fabric/change.h"
 #include "netlink/netlink.h"
 
 /* Where the next page of a dump starts. */
@@ -57,7 +58,13 @@ int mrc_nl_pre_doit(const struct genl_split_ops *ops, struct sk_buff *skb, struc
 
 void mrc_nl_post_doit(const struct genl_split_ops *ops, struct sk_buff *skb, struct genl_info *info)
 {
+	struct mrc_dev *mdev = info->user_ptr[0];
+
+	/* A change is in force once it is acknowledged, but only its sender waits for that. */
+	dev_hold(mdev->dev);
 	rtnl_unlock();
+	mrc_changes_flush(mdev);
+	dev_put(mdev->dev);
 }
 
 /* Completes the message that genlmsg_put() returned @header for, or removes it. */

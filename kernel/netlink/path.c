@@ -40,20 +40,22 @@ static bool mrc_nl_path_fill(struct sk_buff *skb, struct mrc_dev *mdev, const vo
 		 nla_put_u64_64bit(skb, MRC_A_PATH_LOSSES, info->losses, MRC_A_PATH_PAD));
 }
 
+static int mrc_nl_path_dump_one(void *page, const struct mrc_path_info *info)
+{
+	return mrc_nl_dump_one(page, info);
+}
+
 static int mrc_nl_path_dump(struct mrc_nl_page *page)
 {
 	const struct nlattr *peer = genl_info_dump(page->cb)->attrs[MRC_A_PATH_PEER];
-	struct mrc_path_info info;
+	struct mrc_path_walk walk = {
+		.remote = peer ? nla_data(peer) : NULL,
+		.cursor = &page->cursor,
+		.visit = mrc_nl_path_dump_one,
+		.context = page,
+	};
 
-	for (; mrc_inspect_next_path(page->mdev, &page->cursor, &info); page->cursor++) {
-		cond_resched();
-		/* Each peer has MRC_MAX_PATHS positions, so skip to the last of another peer's. */
-		if (peer && nla_memcmp(peer, &info.dest.remote, sizeof(info.dest.remote)))
-			page->cursor = roundup(page->cursor + 1, MRC_MAX_PATHS) - 1;
-		else if (mrc_nl_dump_one(page, &info))
-			return -EMSGSIZE;
-	}
-	return 0;
+	return mrc_inspect_paths(page->mdev, &walk);
 }
 
 /* No table: peers come and go all the time, and a reader that retried would never finish. */

@@ -22,6 +22,7 @@ u64 mrc_backoff_ns(u64 timeout_ns, u64 limit_ns, u32 doublings)
 void mrc_deadline_start(struct mrc_deadline *deadline, u64 now)
 {
 	deadline->silent_ns = now;
+	deadline->sent_ns = 0;
 	deadline->progress_ns = now;
 	deadline->retries = 0;
 }
@@ -45,12 +46,20 @@ void mrc_deadline_heard(struct mrc_deadline *deadline, u64 now)
 void mrc_deadline_retried(struct mrc_deadline *deadline, u64 now)
 {
 	deadline->silent_ns = now;
+	deadline->sent_ns = now;
 	deadline->retries++;
 }
 
-u64 mrc_deadline_retry_ns(const struct mrc_deadline *deadline, u64 timeout_ns, u64 limit_ns)
+/* The wait doubles with each @run of retries, as fewer may have been lost by chance. */
+u64 mrc_deadline_retry_ns(const struct mrc_deadline *deadline, u64 timeout_ns, u64 limit_ns,
+			  u32 run)
 {
-	return deadline->silent_ns + mrc_backoff_ns(timeout_ns, limit_ns, deadline->retries);
+	u64 wait_ns = mrc_backoff_ns(timeout_ns, limit_ns, deadline->retries / run);
+
+	/* Feedback on older packets says little of the last, which may be long overdue. */
+	if (!deadline->retries && deadline->sent_ns && deadline->sent_ns < deadline->silent_ns)
+		return max(deadline->sent_ns + wait_ns, deadline->silent_ns + wait_ns / 4);
+	return deadline->silent_ns + wait_ns;
 }
 
 /* When to give up on a far end that accepts nothing new. The oldest packet missing has been

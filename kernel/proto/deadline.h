@@ -14,12 +14,14 @@
 /**
  * struct mrc_deadline - one wait for the far end
  * @silent_ns: the last feedback or retry; the next retry is timed from then
+ * @sent_ns: when a write or a retry was last sent, or 0
  * @heard_ns: the last feedback
  * @progress_ns: when the wait began, or the far end last accepted something new
  * @retries: retries since the last feedback
  */
 struct mrc_deadline {
 	u64 silent_ns;
+	u64 sent_ns;
 	u64 heard_ns;
 	u64 progress_ns;
 	u32 retries;
@@ -30,6 +32,13 @@ static inline void mrc_deadline_progress(struct mrc_deadline *deadline, u64 now)
 	deadline->progress_ns = now;
 }
 
+/* The wait up to @until_ns was our own doing. */
+static inline void mrc_deadline_excuse(struct mrc_deadline *deadline, u64 until_ns)
+{
+	if (until_ns > deadline->progress_ns)
+		deadline->progress_ns = until_ns;
+}
+
 u64 mrc_backoff_ns(u64 timeout_ns, u64 limit_ns, u32 doublings);
 
 void mrc_deadline_start(struct mrc_deadline *deadline, u64 now);
@@ -37,7 +46,8 @@ void mrc_deadline_resume(struct mrc_deadline *deadline, u64 peer_heard_ns, u64 n
 void mrc_deadline_heard(struct mrc_deadline *deadline, u64 now);
 void mrc_deadline_retried(struct mrc_deadline *deadline, u64 now);
 
-u64 mrc_deadline_retry_ns(const struct mrc_deadline *deadline, u64 timeout_ns, u64 limit_ns);
+u64 mrc_deadline_retry_ns(const struct mrc_deadline *deadline, u64 timeout_ns, u64 limit_ns,
+			  u32 run);
 u64 mrc_deadline_expiry_ns(const struct mrc_deadline *deadline, u64 limit_ns, u32 tries);
 u64 mrc_deadline_queued_expiry_ns(const struct mrc_deadline *deadline, u64 limit_ns,
 				  u64 peer_heard_ns);

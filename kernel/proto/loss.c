@@ -12,7 +12,8 @@
 
 #include "proto/sender.h"
 
-#define MRC_BUDGET_MIN	8U
+#define MRC_BUDGET_MIN		8U
+#define MRC_REORDER_LOSSES	32	/* a true loss takes 1/32 off reorder_ns */
 
 /* Whether a reply with this EV and rtx bit answers the latest copy of @packet. The
  * specification leaves open which half of the EV is the UDP port.
@@ -24,17 +25,26 @@ bool mrc_packet_is_echoed(const struct mrc_packet *packet, u32 entropy, bool rtx
 		entropy == (packet->entropy & 0xffff));
 }
 
-/* A long run of holes on paths that work may only be queued behind a processor that is
- * not running. So such losses come out of a budget, which starts small and doubles in
- * each timeout. Returns whether the budget had room for one more.
- */
-static bool mrc_loss_spend_budget(struct mrc_path_set *set, u64 now)
+static bool mrc_packet_is_overtaken(const struct mrc_path_set *set, const struct mrc_packet *packet)
 {
+	return packet->path != MRC_PATH_NONE &&
+	       set->paths[packet->path].written_ns > packet->sent_ns;
+}
+
+/* A long run of holes on paths that work may only be queued behind a processor that is
+ * not running. So such losses come out of a budget, which doubles in each timeout, and
+ * starts small if a path has been seen to reorder. Returns whether it had room for one more.
+ */
+static bool mrc_loss_spend_budget(struct mrc_sender *sender, u64 now)
+{
+	struct mrc_path_set *set = &sender->paths;
+
 	if (now >= set->budget_end_ns) {
 		u64 period_ns = mrc_path_set_timeout_ns(set);
 		bool recent = now - set->budget_end_ns < period_ns;
 
-		set->budget = max(recent ? 2 * set->budget_used : 0, MRC_BUDGET_MIN);
+		set->budget = max3(recent ? 2 * set->budget_used : 0, MRC_BUDGET_MIN,
+				   set->reorders ? 0 : sender->cc.inflight / set->mtu + 1);
 		set->budget_used = 0;
 		set->budget_end_ns = now + period_ns;
 	}
@@ -62,7 +72,7 @@ enum mrc_loss_verdict mrc_loss_check(struct mrc_sender *sender, const struct mrc
 	u64 due_ns, sent_ns = packet->sent_ns;
 	bool overtaken;
 
-	if (sent_ns >= set->delivered_ns)
+	if (sent_ns >= set->written_ns)
 		return MRC_VERDICT_WAIT_ALL;
 
 	if (sent_ns + min_age_ns > now) {
@@ -70,11 +80,10 @@ enum mrc_loss_verdict mrc_loss_check(struct mrc_sender *sender, const struct mrc
 		return MRC_VERDICT_WAIT;
 	}
 
-	overtaken = packet->path != MRC_PATH_NONE &&
-		    set->paths[packet->path].delivered_ns > sent_ns;
+	overtaken = mrc_packet_is_overtaken(set, packet);
 	due_ns = sent_ns +
 		 mrc_path_set_loss_age_ns(set, packet->plane, overtaken && packet->tries == 1);
-	if (due_ns <= now && overtaken && !mrc_loss_spend_budget(set, now))
+	if (due_ns <= now && overtaken && !mrc_loss_spend_budget(sender, now))
 		due_ns = set->budget_end_ns;
 	if (due_ns <= now)
 		return MRC_VERDICT_LOST;
@@ -94,36 +103,47 @@ void mrc_loss_declare(struct mrc_sender *sender, struct mrc_packet *packet, enum
 
 	mrc_sender_remove(sender, packet);
 	packet->loss = why;
+	packet->overtaken = mrc_packet_is_overtaken(set, packet);
 
 	switch (why) {
 	case MRC_LOSS_UNSENT:
 		/* At 1, the first copy would be credited with this one's time and path. */
 		packet->tries -= packet->tries != 2;
 		break;
+	case MRC_LOSS_LOCAL:
 	case MRC_LOSS_REFUSED:
-		mrc_nscc_on_loss(&sender->cc, packet->size, now);
+		break;
+	case MRC_LOSS_UNANSWERED:
+		/* The far queue pair may be gone. If a later copy arrives, it was not. */
+		packet->timeouts = min(packet->timeouts + (packet->tries > 1), 15);
+		packet->unblamed = true;
+		if (packet->path != MRC_PATH_NONE)
+			mrc_path_set_unanswered(set, packet->path, packet->sent_ns, now);
 		break;
 	case MRC_LOSS_TRIMMED:
+	case MRC_LOSS_TRIMMED_LAST:
 		if (packet->path != MRC_PATH_NONE)
 			mrc_path_set_trimmed(set, packet->path, packet->sent_ns);
 		if (!set->planes[packet->plane].limit)
-			mrc_nscc_on_trim(&sender->cc, packet->size, now);
+			mrc_nscc_on_trim(&sender->cc, packet->size, why == MRC_LOSS_TRIMMED_LAST,
+					 packet->sent_ns, now);
 		break;
 	default:
-		packet->timeouts = min(packet->timeouts + (why == MRC_LOSS_TIMEOUT), 255);
+		packet->timeouts = min(packet->timeouts + (why == MRC_LOSS_TIMEOUT), 15);
 		if (packet->path != MRC_PATH_NONE)
 			mrc_path_set_lost(set, packet->path, packet->sent_ns, now);
 		if (!set->planes[packet->plane].limit)
-			mrc_nscc_on_loss(&sender->cc, packet->size, now);
+			mrc_nscc_on_loss(&sender->cc, packet->size, packet->sent_ns, now);
 	}
 }
 
 static bool mrc_loss_was_spurious(const struct mrc_sender *sender, const struct mrc_packet *packet,
 				  const struct mrc_header *sack, u64 now)
 {
+	/* A resend is reported by a single SACK, so a late report means that one was lost. */
 	if (packet->loss)
-		return packet->loss == MRC_LOSS_OVERTAKEN || packet->loss == MRC_LOSS_TIMEOUT;
-	if (packet->tries == 1)
+		return packet->loss <= MRC_LOSS_UNANSWERED && (packet->tries == 1 || sack);
+	if (packet->tries != 2)
 		return false;
 
 	/* The first copy arrived if the SACK says so, or if the resend cannot have yet. */
@@ -140,9 +160,20 @@ bool mrc_loss_review(struct mrc_sender *sender, const struct mrc_packet *packet,
 	struct mrc_path_set *set = &sender->paths;
 	u64 srtt_ns = set->rtt.srtt_ns;
 
-	if (!mrc_loss_was_spurious(sender, packet, sack, now))
+	if (!mrc_loss_was_spurious(sender, packet, sack, now)) {
+		if (packet->unblamed) {
+			mrc_path_set_count_loss(set);
+			mrc_nscc_on_loss(&sender->cc, packet->size, packet->sent_ns, now);
+		}
+		if (packet->tries > 1)
+			set->reorder_ns -= set->reorder_ns / MRC_REORDER_LOSSES;
+		set->reorders &= set->reorder_ns > srtt_ns / 8;
 		return false;
+	}
 
+	if (!packet->unblamed)
+		mrc_nscc_on_late(&sender->cc);
+	set->reorders |= packet->overtaken;
 	set->budget = 0;
 	set->budget_used = 0;
 	if (now - set->reorder_changed_ns >= srtt_ns) {

@@ -1,129 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* NSCC. sender.c counts the bytes in flight, and subtracts a packet before its
- * arrival or loss is reported here.
+/* NSCC's response to each acknowledgment, trim and loss. sender.c subtracts a packet from
+ * the bytes in flight before its arrival or loss is reported here.
  */
 
-#include <linux/math64.h>
-#include <linux/minmax.h>
+#include "proto/nscc_window.h"
 
-#include "proto/nscc.h"
-
-/* The constants are given for 100 Gb/s at 12 us, and scale from there. */
-#define NSCC_REFERENCE_BDP	150000
-#define NSCC_REFERENCE_RTT_NS	12000
-#define NSCC_MIN_RTT_NS		2000
-#define NSCC_MIN_PACKETS	32	/* in the largest window */
-#define NSCC_FIRST_PACKETS	384	/* in the first window: what a host can queue */
 #define NSCC_OVERFLOW_CUT	4	/* an overflow costs cwnd / 4 */
-#define NSCC_OVERFLOW_DAMPING	8	/* and then the increase is fi / 8 */
-#define NSCC_EPOCH		16	/* round trips, and samples */
-
-static u32 mrc_nscc_setting(u32 configured, u64 fallback, u32 limit)
-{
-	return configured ?: min_t(u64, fallback, limit);
-}
-
-static void mrc_nscc_set_cwnd(struct mrc_nscc *cc, s64 cwnd)
-{
-	cc->cwnd = max_t(s64, min_t(s64, cwnd, cc->use.max_cwnd), cc->mtu);
-}
-
-static void mrc_nscc_derive(struct mrc_nscc *cc)
-{
-	const u32 bytes = MRC_NSCC_BYTES_MAX, ns = MRC_NSCC_TIME_MAX;
-	const struct mrc_nscc_profile *set = &cc->profile;
-	struct mrc_nscc_profile *use = &cc->use;
-	u64 rtt, bdp, scaled_mtu;
-
-	rtt = set->base_rtt_ns ?: cc->base_rtt_ns;
-	bdp = min_t(u64, div_u64(rtt * cc->rate_mbps, 8000), bytes);
-	bdp = max_t(u64, bdp, NSCC_MIN_PACKETS * cc->mtu * 2 / 3);
-	scaled_mtu = div_u64(bdp * cc->mtu, NSCC_REFERENCE_BDP);
-
-	use->base_rtt_ns = rtt;
-	use->target_delay_ns = mrc_nscc_setting(set->target_delay_ns,
-						cc->trimming ? rtt * 3 / 4 : rtt, ns);
-	use->qa_threshold_ns = mrc_nscc_setting(set->qa_threshold_ns,
-						cc->trimming ? ns : 4ULL * use->target_delay_ns,
-						ns);
-	use->adjust_period_ns = mrc_nscc_setting(set->adjust_period_ns, rtt, ns);
-	use->adjust_bytes = mrc_nscc_setting(set->adjust_bytes, 8 * cc->mtu, bytes);
-	use->max_cwnd = mrc_nscc_setting(set->max_cwnd, bdp * 3 / 2, bytes);
-	use->fi = mrc_nscc_setting(set->fi, 5 * scaled_mtu, bytes);
-	use->eta = mrc_nscc_setting(set->eta, div_u64(15 * scaled_mtu, 100), bytes);
-	use->fi_scale = mrc_nscc_setting(set->fi_scale,
-					 div_u64(bdp * MRC_NSCC_ONE, 4 * NSCC_REFERENCE_BDP),
-					 2 * MRC_NSCC_ONE);
-	use->gamma = set->gamma ?: 800;
-	use->max_md_jump = set->max_md_jump ?: 500;
-	use->qa_gate = set->qa_gate ?: 3;
-	use->disable_qa = set->disable_qa;
-
-	/* This term grows with the square of the round trip, so it needs a cap. */
-	cc->proportional = min(div_u64(4 * scaled_mtu * use->target_delay_ns,
-				       NSCC_REFERENCE_RTT_NS), bdp / 4);
-	mrc_nscc_set_cwnd(cc, cc->cwnd);
-}
-
-static void mrc_nscc_open(struct mrc_nscc *cc)
-{
-	mrc_nscc_set_cwnd(cc, max(cc->cwnd, NSCC_FIRST_PACKETS * cc->mtu));
-}
-
-/* Starts a zeroed @cc, or changes the profile, MTU or rate of a running one. */
-void mrc_nscc_configure(struct mrc_nscc *cc, const struct mrc_nscc_profile *profile, u32 mtu,
-			u32 rate_mbps)
-{
-	bool was_open = cc->cwnd >= cc->use.max_cwnd;
-
-	cc->profile = *profile;
-	cc->mtu = mtu;
-	cc->rate_mbps = rate_mbps;
-	if (!cc->measured)
-		cc->base_rtt_ns = profile->base_rtt_ns ?: NSCC_REFERENCE_RTT_NS;
-
-	mrc_nscc_derive(cc);
-	if (was_open)
-		mrc_nscc_open(cc);
-}
-
-static void mrc_nscc_rebase(struct mrc_nscc *cc, u64 rtt_ns)
-{
-	cc->base_rtt_ns = clamp_t(u64, rtt_ns, NSCC_MIN_RTT_NS, MRC_NSCC_TIME_MAX);
-	mrc_nscc_derive(cc);
-}
-
-/* Any valid round trip of a full packet may lower the base. The first sets it,
- * and opens the window.
- */
-void mrc_nscc_observe_rtt(struct mrc_nscc *cc, u64 rtt_ns)
-{
-	if (!cc->measured) {
-		cc->measured = true;
-		mrc_nscc_rebase(cc, rtt_ns);
-		mrc_nscc_open(cc);
-	} else if (rtt_ns < cc->base_rtt_ns && cc->base_rtt_ns > NSCC_MIN_RTT_NS) {
-		mrc_nscc_rebase(cc, rtt_ns);
-	}
-}
-
-/* A delay that outlasts many round trips of backing off is not a queue of ours:
- * the path has grown longer.
- */
-static void mrc_nscc_track_base(struct mrc_nscc *cc, u32 rtt_ns, u64 now)
-{
-	if (!cc->epoch.samples++) {
-		cc->epoch.end_ns = now + (u64)NSCC_EPOCH * rtt_ns;
-		cc->epoch.least_ns = rtt_ns;
-	}
-	cc->epoch.least_ns = min(cc->epoch.least_ns, rtt_ns);
-	if (now < cc->epoch.end_ns || cc->epoch.samples < NSCC_EPOCH)
-		return;
-
-	if (cc->epoch.least_ns > cc->base_rtt_ns + 3ULL * cc->use.target_delay_ns)
-		mrc_nscc_rebase(cc, cc->epoch.least_ns);
-	cc->epoch.samples = 0;
-}
+#define NSCC_MARKED_ROUNDS	4	/* for which an ECN mark shows that the queue has ECN */
+#define NSCC_SLOW_DAMPING	8
+#define NSCC_SLOW_PACKETS	12
+#define NSCC_SETTLING_LOSS	16	/* losing 1/16 of a window ends the doubling */
 
 static void mrc_nscc_average(struct mrc_nscc *cc, u32 delay_ns, u32 bytes)
 {
@@ -135,7 +21,7 @@ static void mrc_nscc_average(struct mrc_nscc *cc, u32 delay_ns, u32 bytes)
 
 static u64 mrc_nscc_period_ns(const struct mrc_nscc *cc)
 {
-	return (u64)cc->base_rtt_ns + cc->use.target_delay_ns;
+	return (u64)mrc_nscc_unloaded_ns(cc) + cc->use.target_delay_ns;
 }
 
 /* Sets the window to what the last period delivered. Returns whether it acted.
@@ -156,13 +42,16 @@ static bool mrc_nscc_quick_adapt(struct mrc_nscc *cc, bool marked, u32 delay_ns,
 		/* After an idle spell the period says nothing about the network. */
 		bool recent = now - cc->qa.end_ns <= mrc_nscc_period_ns(cc) + delay_ns;
 		bool queued = cc->qa.signalled && delay_ns > cc->use.qa_threshold_ns;
+		u32 gate = cc->use.max_cwnd >> cc->use.qa_gate;
 
-		acted = recent && (cc->qa.armed || queued) &&
-			cc->qa.achieved < cc->use.max_cwnd >> cc->use.qa_gate;
+		/* A small window delivers too few packets in a period to measure. */
+		acted = recent && (cc->qa.armed || queued) && cc->qa.achieved < gate &&
+			cc->cwnd > 2 * gate;
 		if (acted) {
-			mrc_nscc_set_cwnd(cc, cc->qa.achieved);
+			mrc_nscc_lower(cc, cc->qa.achieved);
 			cc->qa.to_ignore = cc->inflight;
 			cc->qa.ignored = 0;
+			cc->decreased_ns = now;
 		}
 		cc->qa.armed = false;
 		cc->qa.signalled = false;
@@ -181,20 +70,42 @@ static void mrc_nscc_back_pressure(struct mrc_nscc *cc, const struct mrc_nscc_fe
 {
 	if (ack->penalty) {
 		cc->saved_cwnd = cc->saved_cwnd ?: cc->cwnd;
-		mrc_nscc_set_cwnd(cc, (s64)min(cc->cwnd, cc->inflight + ack->bytes) -
-				      (s64)((u64)ack->penalty * ack->bytes / 128));
+		mrc_nscc_lower(cc, (s64)min(cc->cwnd, cc->inflight + ack->bytes) -
+				   (s64)((u64)ack->penalty * ack->bytes / 128));
 	} else if (ack->restore && cc->saved_cwnd) {
 		mrc_nscc_set_cwnd(cc, cc->saved_cwnd);
 		cc->saved_cwnd = 0;
 	}
 }
 
-static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns, u64 now)
+static bool mrc_nscc_is_slow(const struct mrc_nscc *cc, u32 delay_ns)
+{
+	return cc->slow_rounds && delay_ns >= cc->use.target_delay_ns / 4;
+}
+
+/* The increase for each round trip after an overflow: fi / 8 * clamp(packets, 3.5, 12) / 12.
+ * Every packet added to a full queue costs one, so many small windows must add less than a
+ * few large ones. The increase does not vanish, as it is what evens out the shares.
+ */
+static u64 mrc_nscc_slow_increase(const struct mrc_nscc *cc)
+{
+	u32 most = NSCC_SLOW_PACKETS * cc->mtu;
+
+	return div_u64((u64)cc->use.fi * clamp(cc->cwnd, 7 * cc->mtu / 2, most),
+		       NSCC_SLOW_DAMPING * most);
+}
+
+static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns)
 {
 	u32 target = cc->use.target_delay_ns;
 
-	if (now < cc->overflow_ns && delay_ns >= target / 4) {
-		cc->increase += (u64)cc->use.fi * bytes / NSCC_OVERFLOW_DAMPING;
+	cc->settled |= delay_ns >= target / 2;
+	if (!cc->settled) {
+		mrc_nscc_set_cwnd(cc, (s64)cc->cwnd + bytes);
+		return;
+	}
+	if (mrc_nscc_is_slow(cc, delay_ns)) {
+		cc->increase += mrc_nscc_slow_increase(cc) * bytes;
 		return;
 	}
 	if (delay_ns >= target) {
@@ -215,18 +126,16 @@ static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns, u64 
 	cc->increase += div_u64((u64)cc->proportional * (target - delay_ns), target) * bytes;
 }
 
-static void mrc_nscc_decrease(struct mrc_nscc *cc, u64 now)
+/* Only a packet sent since the last decrease shows whether that was enough. */
+static void mrc_nscc_decrease(struct mrc_nscc *cc, u32 rtt_ns, u64 now)
 {
 	u32 avg = cc->avg_delay_ns, target = cc->use.target_delay_ns;
-	u32 keep;
 
 	cc->fast_bytes = 0;
-	if (avg <= target || now - cc->decreased_ns <= cc->base_rtt_ns)
+	if (avg <= target || now - cc->decreased_ns <= rtt_ns)
 		return;
 
-	keep = MRC_NSCC_ONE - div_u64((u64)cc->use.gamma * (avg - target), avg);
-	keep = max(keep, cc->use.max_md_jump);
-	mrc_nscc_set_cwnd(cc, div_u64((u64)cc->cwnd * keep, MRC_NSCC_ONE));
+	mrc_nscc_lower(cc, div_u64((u64)cc->cwnd * mrc_nscc_keep(cc, avg, target), MRC_NSCC_ONE));
 	cc->decreased_ns = now;
 }
 
@@ -253,7 +162,8 @@ static void mrc_nscc_adjust(struct mrc_nscc *cc, bool held_back, u64 now)
 void mrc_nscc_on_ack(struct mrc_nscc *cc, const struct mrc_nscc_feedback *ack, u64 now)
 {
 	u32 rtt_ns = min_t(u64, ack->rtt_ns, MRC_NSCC_TIME_MAX);
-	u32 delay_ns;
+	u32 delay_ns, round_ns;
+	bool held_back;
 
 	cc->qa.ignored += ack->bytes;
 	cc->qa.achieved += ack->bytes;
@@ -263,19 +173,28 @@ void mrc_nscc_on_ack(struct mrc_nscc *cc, const struct mrc_nscc_feedback *ack, u
 		return;
 
 	mrc_nscc_observe_rtt(cc, rtt_ns);
-	mrc_nscc_track_base(cc, rtt_ns, now);
-	delay_ns = rtt_ns - min(rtt_ns, cc->base_rtt_ns);
+	mrc_jitter_sample(&cc->writes, rtt_ns);
+	round_ns = mrc_standing_round(&cc->standing, rtt_ns, now);
+	if (round_ns)
+		mrc_nscc_end_round(cc, round_ns, ack->bytes);
+
+	delay_ns = rtt_ns - min(rtt_ns, mrc_nscc_unloaded_ns(cc));
 	mrc_nscc_average(cc, delay_ns, ack->bytes);
+	cc->settled |= ack->marked;
+	if (ack->marked)
+		cc->marked_rounds = NSCC_MARKED_ROUNDS;
 
 	if (mrc_nscc_quick_adapt(cc, ack->marked, delay_ns, now))
 		return;
 
+	held_back = ack->penalty || !mrc_nscc_is_used(cc) || cc->standing.used ||
+		    rtt_ns > mrc_nscc_limit_ns(cc);
 	if (ack->marked && delay_ns >= cc->use.target_delay_ns)
-		mrc_nscc_decrease(cc, now);
-	else if (!ack->marked && !ack->penalty)
-		mrc_nscc_increase(cc, ack->bytes, delay_ns, now);
+		mrc_nscc_decrease(cc, rtt_ns, now);
+	else if (!ack->marked && !held_back)
+		mrc_nscc_increase(cc, ack->bytes, delay_ns);
 
-	mrc_nscc_adjust(cc, ack->penalty, now);
+	mrc_nscc_adjust(cc, held_back || mrc_nscc_is_slow(cc, delay_ns), now);
 }
 
 /* The last switch sets no ECN marks, so in an incast every increase of a window
@@ -283,18 +202,28 @@ void mrc_nscc_on_ack(struct mrc_nscc *cc, const struct mrc_nscc_feedback *ack, u
  * which evens out the shares, and increases slowly for a while. Reacting to delay
  * instead would be unfair, as the senders' estimates of the base round trip differ.
  */
-static void mrc_nscc_overflow(struct mrc_nscc *cc, u32 size, u64 now)
+static void mrc_nscc_overflow(struct mrc_nscc *cc, u32 size, u64 sent_ns, u64 now)
 {
-	cc->overflow_ns = now + NSCC_EPOCH * mrc_nscc_period_ns(cc);
-	if (now - cc->decreased_ns > mrc_nscc_period_ns(cc)) {
-		size = max(size, cc->cwnd / NSCC_OVERFLOW_CUT);
-		cc->decreased_ns = now;
+	u32 cut = cc->cwnd / NSCC_OVERFLOW_CUT;
+
+	cc->settled = true;
+	if (!cc->marked_rounds)
+		cc->slow_rounds = NSCC_SLOW_ROUNDS;
+	if (sent_ns < cc->decreased_ns) {
+		mrc_nscc_lower(cc, cc->cwnd - min(cut, size));
+		return;
 	}
-	mrc_nscc_set_cwnd(cc, (s64)cc->cwnd - size);
+
+	mrc_nscc_set_cwnd(cc, cc->cwnd - cut);
+	cc->decreased_ns = now;
+	mrc_nscc_scatter(cc, size, now);
 }
 
-void mrc_nscc_on_trim(struct mrc_nscc *cc, u32 size, u64 now)
+void mrc_nscc_on_trim(struct mrc_nscc *cc, u32 size, bool last_hop, u64 sent_ns, u64 now)
 {
+	cc->undo.losses = 0;
+	if (last_hop)
+		cc->marked_rounds = 0;
 	if (!cc->trimming) {
 		cc->trimming = true;
 		mrc_nscc_derive(cc);
@@ -304,16 +233,35 @@ void mrc_nscc_on_trim(struct mrc_nscc *cc, u32 size, u64 now)
 	cc->qa.ignored += size;
 	cc->qa.armed = true;
 	if (!mrc_nscc_quick_adapt(cc, true, 0, now))
-		mrc_nscc_overflow(cc, size, now);
+		mrc_nscc_overflow(cc, size, sent_ns, now);
 }
 
 /* While the delay is well below the target, a loss is a fault and not congestion. */
-void mrc_nscc_on_loss(struct mrc_nscc *cc, u32 size, u64 now)
+void mrc_nscc_on_loss(struct mrc_nscc *cc, u32 size, u64 sent_ns, u64 now)
 {
 	cc->qa.ignored += size;
 	cc->qa.signalled = true;
+	if (sent_ns > cc->undo.start_ns) {
+		cc->undo.start_ns = now;
+		cc->undo.cwnd = cc->cwnd;
+		cc->undo.slow_rounds = cc->slow_rounds;
+		cc->undo.losses = 0;
+	}
+	cc->undo.losses++;
+	cc->settled |= cc->undo.losses > cc->undo.cwnd / cc->mtu / NSCC_SETTLING_LOSS;
+
 	if (cc->avg_delay_ns > cc->use.target_delay_ns / 4 * 3)
-		mrc_nscc_overflow(cc, size, now);
+		mrc_nscc_overflow(cc, size, sent_ns, now);
 	else
-		mrc_nscc_set_cwnd(cc, (s64)cc->cwnd - size);
+		mrc_nscc_lower(cc, (s64)cc->cwnd - size);
+}
+
+/* A packet that was taken for lost was only late. If all of its round were, they cost nothing. */
+void mrc_nscc_on_late(struct mrc_nscc *cc)
+{
+	if (!cc->undo.losses || --cc->undo.losses)
+		return;
+
+	mrc_nscc_set_cwnd(cc, max(cc->cwnd, cc->undo.cwnd));
+	cc->slow_rounds = min(cc->slow_rounds, cc->undo.slow_rounds);
 }

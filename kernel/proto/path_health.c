@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Tells a dead path from one that lost a packet; retires, probes and revives paths.
+/* Tells a dead path from one that lost a packet; suspends, retires and revives paths.
  *
- * One loss retires a path, unless a packet sent later has crossed the same path. Such
- * a live path is retired only if its loss rate is far above that of the others. A
- * path that was retired by chance is back after two round trips, while one that keeps
- * failing must answer more probes and wait longer each time.
+ * A path is judged against its siblings. A run of losses that their loss rate makes
+ * unlikely suspends the path, which is then probed, and is back as soon as the probes are
+ * answered. The path is retired only on evidence that chance cannot explain: a longer run
+ * of lost probes while others deliver, or a loss rate that stays far above theirs. A retired
+ * path that keeps failing waits longer each time.
  */
 
 #include <linux/bitops.h>
@@ -15,13 +16,18 @@
 #define MRC_TIMEOUT_FIRST_NS	1000000ULL	/* before any round trip is known */
 #define MRC_TIMEOUT_MIN_NS	8000ULL
 #define MRC_LAG_MIN_NS		10000ULL
-#define MRC_PLANE_DEAD_PATHS	3		/* in a row, that retire their plane */
+#define MRC_PLANE_STRIKES	3		/* losses in a row, that suspend their plane */
 #define MRC_FLAPS_MAX		6
 #define MRC_FLAP_MEMORY		256		/* timeouts in use that clear a path's flaps */
 #define MRC_LOSSY_RATE		(65536 / 10)
-#define MRC_PROBE_BUSY_NS	500000ULL	/* between probes, at most, under traffic */
-#define MRC_PROBE_IDLE_NS	1000000000ULL	/* and without */
-#define MRC_PROBE_BURST		32
+#define MRC_FIRST_PROBES	3
+#define MRC_SUSPEND_BITS	6		/* a run of losses with a chance of 2^-6 */
+#define MRC_RETIRE_BITS		20
+#define MRC_LOSS_BITS_MAX	7		/* the most that one loss is worth */
+#define MRC_RETIRE_ROUNDS	8		/* of losing full packets, as congestion does too */
+#define MRC_RETIRE_TIMEOUTS	8
+#define MRC_RETIRE_MIN_NS	200000ULL
+#define MRC_PORT_DROPS_NS	10000000ULL
 
 /* The probe timeout: how long to wait for feedback before probing. */
 u64 mrc_path_set_timeout_ns(const struct mrc_path_set *set)
@@ -54,16 +60,23 @@ u64 mrc_path_set_lag_ns(const struct mrc_path_set *set, u8 plane)
 
 /* The age at which a packet or probe on @plane is lost, once a later one has arrived:
  * the expected round trip plus a reordering window. The window is short if the later
- * one has @overtaken it on the same path. The later one's round trip enters the
- * estimate, so that a pause of either host lengthens the wait too.
+ * one has @overtaken it on the same path, or the plane is out of use. The later one's
+ * round trip enters the estimate, so that a pause of either host lengthens the wait too.
  */
 u64 mrc_path_set_loss_age_ns(const struct mrc_path_set *set, u8 plane, bool overtaken)
 {
 	const struct mrc_rtt *rtt = &set->planes[plane].rtt;
 	u64 expected_ns = max3(rtt->srtt_ns, set->rtt.srtt_ns, set->latest_rtt_ns);
-	u64 window_ns = overtaken ? expected_ns / 4 : max(expected_ns, MRC_TIMEOUT_MIN_NS);
+	bool likely_lost = overtaken || !set->planes[plane].active;
+	u64 window_ns = likely_lost ? expected_ns / 4 : max(expected_ns, MRC_TIMEOUT_MIN_NS);
 
 	return expected_ns + window_ns + 4 * rtt->var_ns + set->reorder_ns;
+}
+
+/* For how long a run of packets may just be held up. */
+static u64 mrc_path_set_patience_ns(const struct mrc_path_set *set)
+{
+	return max(MRC_RETIRE_TIMEOUTS * mrc_path_set_timeout_ns(set), MRC_RETIRE_MIN_NS);
 }
 
 static bool mrc_path_set_may_retire(const struct mrc_path_set *set)
@@ -75,7 +88,22 @@ static bool mrc_path_set_may_retire(const struct mrc_path_set *set)
 	return good > set->min_active;
 }
 
-static bool mrc_path_set_mark_bad(struct mrc_path_set *set, u16 index, u64 now)
+/* How many losses in a row have a chance of 2^-@bits, if @times the rate on all paths is lost. */
+static u32 mrc_path_set_unlikely_run(const struct mrc_path_set *set, u32 bits, u32 times)
+{
+	u32 each = clamp(24 - fls(set->loss_rate * times), 1, MRC_LOSS_BITS_MAX);
+
+	return (bits + each - 1) / each;
+}
+
+/* How many losses in a row are unlikely enough to act on. */
+u32 mrc_path_set_chance_run(const struct mrc_path_set *set)
+{
+	return mrc_path_set_unlikely_run(set, MRC_SUSPEND_BITS, 1);
+}
+
+/* Takes a good path out of use. The caller refills its plane. */
+static bool mrc_path_set_suspend(struct mrc_path_set *set, u16 index, u64 now)
 {
 	struct mrc_path_state *path = &set->paths[index];
 
@@ -86,68 +114,113 @@ static bool mrc_path_set_mark_bad(struct mrc_path_set *set, u16 index, u64 now)
 		path->flaps = 0;
 
 	path->state = MRC_EV_STATE_ASSUMED_BAD;
+	path->suspect = true;
 	path->changed_ns = now;
 	path->probed_ns = 0;
 	path->probes = 0;
 	path->answers = 0;
+	path->misses = 0;
 	path->probe_wanted = false;
 	path->probe_pending = false;
+	path->probe_kind = MRC_PROBE_ALONE;
 	set->poll_wanted = true;
+	return true;
+}
+
+/* Retires path @index if it is suspended. */
+static bool mrc_path_set_convict(struct mrc_path_set *set, u16 index)
+{
+	if (!set->paths[index].suspect)
+		return false;
+
+	set->paths[index].suspect = false;
 	set->changed(set, index);
 	return true;
 }
 
-void mrc_path_set_retire(struct mrc_path_set *set, u16 index, u64 now)
+static void mrc_path_set_convict_plane(struct mrc_path_set *set, u8 plane)
 {
-	if (mrc_path_set_mark_bad(set, index, now))
-		mrc_path_set_refill(set, set->paths[index].plane);
-}
-
-void mrc_path_set_retire_plane(struct mrc_path_set *set, u8 plane, u64 now)
-{
-	struct mrc_plane_state *p = &set->planes[plane];
+	const struct mrc_plane_state *p = &set->planes[plane];
 	bool any = false;
 	u16 i;
 
 	for (i = p->first; i < p->first + p->count; i++)
-		any |= mrc_path_set_mark_bad(set, i, now);
-	if (!any)
-		return;
+		any |= mrc_path_set_convict(set, i);
+	if (any)
+		set->changed(set, MRC_PATH_NONE);
+}
 
+void mrc_path_set_retire(struct mrc_path_set *set, u16 index, u64 now)
+{
+	if (mrc_path_set_suspend(set, index, now))
+		mrc_path_set_refill(set, set->paths[index].plane);
+	mrc_path_set_convict(set, index);
+}
+
+void mrc_path_set_suspend_plane(struct mrc_path_set *set, u8 plane, u64 now)
+{
+	struct mrc_plane_state *p = &set->planes[plane];
+	u16 i;
+
+	for (i = p->first; i < p->first + p->count; i++)
+		mrc_path_set_suspend(set, i, now);
 	mrc_path_set_refill(set, plane);
-	set->changed(set, MRC_PATH_NONE);
+}
+
+void mrc_path_set_retire_plane(struct mrc_path_set *set, u8 plane, u64 now)
+{
+	mrc_path_set_suspend_plane(set, plane, now);
+	mrc_path_set_convict_plane(set, plane);
 }
 
 /* A write or a probe sent on path @index at @sent_ns has arrived. */
-static void mrc_path_set_crossed(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
+static void mrc_path_set_crossed(struct mrc_path_set *set, u16 index, u64 sent_ns)
 {
 	struct mrc_path_state *path = &set->paths[index];
 	struct mrc_plane_state *p = &set->planes[path->plane];
 
-	path->delivered_ns = max(path->delivered_ns, sent_ns);
-	if (sent_ns >= path->probed_ns)
+	if (sent_ns >= path->probed_ns) {
 		path->probe_pending = false;
-
+		path->answered = true;
+	}
 	if (sent_ns >= p->delivered_ns) {
 		p->delivered_ns = sent_ns;
-		p->dead_paths = 0;
+		p->strikes = 0;
+		p->drops = 0;
 		if (mrc_path_is_good(path))
 			p->reverse = index;
 	}
-	if (sent_ns > set->delivered_ns) {
-		set->delivered_ns = sent_ns;
-		set->latest_rtt_ns = now - sent_ns;
+	set->delivered_ns = max(set->delivered_ns, sent_ns);
+}
+
+/* That packet followed the writes through their queues. @rtt_ns may be 0. */
+void mrc_path_set_followed(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns)
+{
+	if (index != MRC_PATH_NONE)
+		set->paths[index].written_ns = max(set->paths[index].written_ns, sent_ns);
+	if (sent_ns > set->written_ns) {
+		set->written_ns = sent_ns;
+		set->latest_rtt_ns = rtt_ns;
 	}
 }
 
-/* A write sent on path @index at @sent_ns has arrived. */
-void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
+/* A write sent on path @index at @sent_ns has arrived. The path may have been removed. */
+void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns)
 {
-	struct mrc_path_state *path = &set->paths[index];
+	struct mrc_path_state *path;
 
-	mrc_path_set_crossed(set, index, sent_ns, now);
-	path->loss_rate -= (path->loss_rate + 63) / 64;
+	mrc_path_set_followed(set, index, sent_ns, rtt_ns);
 	set->loss_rate -= set->loss_rate / 512;
+	if (index == MRC_PATH_NONE)
+		return;
+
+	mrc_path_set_crossed(set, index, sent_ns);
+	path = &set->paths[index];
+	path->strikes = 0;
+	path->lost_write = false;
+	path->loss_rate -= (path->loss_rate + 63) / 64;
+	if (path->loss_rate < MRC_LOSSY_RATE / 2)
+		path->doubts = 0;
 }
 
 /* A trimmed write got through, so its plane works. Trimmed packets have priority in
@@ -158,11 +231,18 @@ void mrc_path_set_trimmed(struct mrc_path_set *set, u16 index, u64 sent_ns)
 	struct mrc_plane_state *p = &set->planes[set->paths[index].plane];
 
 	p->delivered_ns = max(p->delivered_ns, sent_ns);
-	p->dead_paths = 0;
+	p->strikes = 0;
+}
+
+/* Whether something has arrived that was sent after the probe of @path, and no faster. */
+bool mrc_path_set_probe_is_passed(const struct mrc_path_set *set, const struct mrc_path_state *path)
+{
+	return (path->probe_kind == MRC_PROBE_BEHIND ? set->written_ns : set->delivered_ns) >=
+	       path->probed_ns;
 }
 
 /* Asks the next poll to probe path @index, if that path is good. */
-static void mrc_path_set_want_probe(struct mrc_path_set *set, u16 index, bool alone)
+void mrc_path_set_want_probe(struct mrc_path_set *set, u16 index, enum mrc_probe_kind kind)
 {
 	struct mrc_path_state *path;
 
@@ -171,25 +251,44 @@ static void mrc_path_set_want_probe(struct mrc_path_set *set, u16 index, bool al
 
 	path = &set->paths[index];
 	if (!mrc_path_is_good(path) ||
-	    (path->probe_pending && set->delivered_ns >= path->probed_ns))
+	    (path->probe_pending && mrc_path_set_probe_is_passed(set, path)))
 		return;
 
 	path->probe_wanted = true;
-	path->probed_alone = alone;
+	path->probe_kind = kind;
 	set->poll_wanted = true;
 }
 
-/* Whether a loss is explained by our own carrier, or predates the path's revival. */
+/* Our own port has dropped a packet on @plane, which counts as @drops. That is no path's
+ * fault, unless the port has long dropped all: then a filter may have cut the plane off.
+ */
+void mrc_path_set_excuse(struct mrc_path_set *set, u8 plane, u8 drops, u64 now)
+{
+	struct mrc_plane_state *p = &set->planes[plane];
+
+	if (!p->drops)
+		p->dropping_ns = now;
+	p->drops = min(p->drops + drops, MRC_PORT_DROPS);
+
+	if (p->drops < MRC_PORT_DROPS ||
+	    now - p->dropping_ns < max(mrc_path_set_patience_ns(set), MRC_PORT_DROPS_NS))
+		p->excused_ns = now;
+	else
+		mrc_path_set_suspend_plane(set, plane, now);
+}
+
+/* Whether a loss is explained by our own port, or predates the path's revival. */
 static bool mrc_path_set_ignores_loss(const struct mrc_path_set *set,
 				      const struct mrc_path_state *path, u64 sent_ns)
 {
-	return !(set->up & BIT(path->plane)) || sent_ns <= set->planes[path->plane].carrier_ns ||
+	return !(set->up & BIT(path->plane)) || sent_ns <= set->planes[path->plane].excused_ns ||
 	       (mrc_path_is_good(path) && sent_ns < path->changed_ns);
 }
 
-/* Path @index lost what was sent at @sent_ns, and has delivered nothing sent later. */
-static void mrc_path_set_dead(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
+/* Path @index lost the last @run packets, and has delivered nothing sent after @sent_ns. */
+static void mrc_path_set_dead(struct mrc_path_set *set, u16 index, u32 run, u64 sent_ns, u64 now)
 {
+	u32 enough = mrc_path_set_chance_run(set);
 	u8 plane = set->paths[index].plane;
 	struct mrc_plane_state *p = &set->planes[plane];
 	bool plane_silent = sent_ns > p->delivered_ns;
@@ -197,18 +296,44 @@ static void mrc_path_set_dead(struct mrc_path_set *set, u16 index, u64 sent_ns, 
 	if (!mrc_path_is_good(&set->paths[index]))
 		return;
 
-	if (plane_silent && ++p->dead_paths >= min_t(u16, MRC_PLANE_DEAD_PATHS, p->count)) {
-		p->dead_paths = 0;
-		mrc_path_set_retire_plane(set, plane, now);
+	if (plane_silent &&
+	    ++p->strikes >= max_t(u32, enough, min_t(u16, MRC_PLANE_STRIKES, p->count))) {
+		p->strikes = 0;
+		mrc_path_set_suspend_plane(set, plane, now);
 		return;
 	}
 
-	mrc_path_set_retire(set, index, now);
+	if (run >= enough && mrc_path_set_suspend(set, index, now))
+		mrc_path_set_refill(set, plane);
 
 	/* Probe a second path, rather than wait for the plane to lose more data. */
 	if (plane_silent && !mrc_path_is_good(&set->paths[index]))
 		mrc_path_set_want_probe(set, mrc_path_set_pick_any(set, plane, index - p->first),
-					true);
+					MRC_PROBE_ALONE);
+}
+
+/* Whether @path loses over a tenth, and over four times the mean of the others in use. */
+static bool mrc_path_set_is_lossy(const struct mrc_path_set *set, const struct mrc_path_state *path)
+{
+	u32 sum = 0, others = 0;
+	u16 i;
+
+	if (path->loss_rate <= MRC_LOSSY_RATE || path->loss_rate <= 4 * (set->loss_rate >> 8))
+		return false;
+
+	for (i = 0; i < set->count; i++) {
+		if (&set->paths[i] != path && (set->paths[i].active || set->paths[i].suspect)) {
+			sum += set->paths[i].loss_rate;
+			others++;
+		}
+	}
+	return path->loss_rate * others > 4 * sum;
+}
+
+/* Counts a write in the loss rate of all paths. */
+void mrc_path_set_count_loss(struct mrc_path_set *set)
+{
+	set->loss_rate += ((1 << 24) - set->loss_rate) / 512;
 }
 
 /* A write sent on path @index at @sent_ns was lost, and not by trimming. */
@@ -220,18 +345,85 @@ void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now
 	if (mrc_path_set_ignores_loss(set, path, sent_ns) || !mrc_path_is_good(path))
 		return;
 
+	path->lost_write = true;
 	path->loss_rate += (65535 - path->loss_rate) / 64;
-	set->loss_rate += ((1 << 24) - set->loss_rate) / 512;
+	mrc_path_set_count_loss(set);
 
-	if (sent_ns > path->delivered_ns)
-		mrc_path_set_dead(set, index, sent_ns, now);
-	else if (path->loss_rate > MRC_LOSSY_RATE && path->loss_rate > 4 * (set->loss_rate >> 8))
+	if (sent_ns > path->written_ns && sent_ns < set->written_ns)
+		path->strikes = min(path->strikes + 1, 255);
+
+	/* A suspension ends a run of losses, so each doubt is from another round trip. */
+	if (mrc_path_set_is_lossy(set, path) && mrc_path_set_suspend(set, index, now)) {
+		mrc_path_set_refill(set, path->plane);
+		path->doubts++;
+	}
+
+	/* Congestion can favour some paths for a while. */
+	if (path->doubts >= MRC_RETIRE_ROUNDS * (set->congested ? 4 : 1))
 		mrc_path_set_retire(set, index, now);
+	else if (sent_ns > path->written_ns)
+		mrc_path_set_dead(set, index, max_t(u32, path->strikes, 1), sent_ns, now);
 }
 
-/* A probe sent on path @index at @sent_ns was answered. Returns whether the path is
- * retired and now qualifies for mrc_path_set_revive(): it has answered flaps + 1 probes
- * in a row and, if it has flapped, been retired for timeout * 2^flaps.
+/* The same for a write whose queue pair may be gone: that counts in no loss rate. */
+void mrc_path_set_unanswered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
+{
+	struct mrc_path_state *path = &set->paths[index];
+
+	path->losses++;
+	if (mrc_path_set_ignores_loss(set, path, sent_ns) || sent_ns <= path->written_ns)
+		return;
+
+	path->lost_write = true;
+	mrc_path_set_dead(set, index, 1, sent_ns, now);
+}
+
+/* Puts path @index, which has answered a probe, back in use. */
+static void mrc_path_set_restore(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
+{
+	struct mrc_path_state *path = &set->paths[index];
+
+	if (!set->planes[path->plane].active)
+		mrc_path_set_reprobe(set, path->plane);
+
+	set->planes[path->plane].misses = 0;
+	path->state = MRC_EV_STATE_GOOD;
+	path->suspect = false;
+	path->lost_write = false;
+	path->strikes = 0;
+	path->changed_ns = now;
+	mrc_path_set_refill(set, path->plane);
+	mrc_path_set_crossed(set, index, sent_ns);
+	set->poll_wanted = true;
+}
+
+/* Probes have priority in the queues, so writes give the better estimate. But a plane's
+ * first probes may wait for neighbour discovery at either end, so it takes the least of three.
+ */
+static void mrc_path_set_estimate(struct mrc_path_set *set, u16 index, u64 rtt_ns, bool late)
+{
+	struct mrc_plane_state *p = &set->planes[set->paths[index].plane];
+	u64 full_ns = mrc_path_set_full_rtt_ns(set, set->paths[index].plane, 0, rtt_ns);
+	bool lower = p->provisional && full_ns < p->rtt.srtt_ns;
+
+	if (!p->rtt.srtt_ns)
+		p->provisional = MRC_FIRST_PROBES;
+	if (!p->rtt.srtt_ns || lower)
+		mrc_rtt_reset(&p->rtt, full_ns);
+	if (p->provisional == 1)
+		p->rtt.var_ns = p->rtt.srtt_ns / 16;
+	if (p->provisional && --p->provisional)
+		mrc_path_set_want_probe(set, index, MRC_PROBE_SWEEP);
+
+	if (!set->rtt.srtt_ns || (lower && !set->written_ns))
+		mrc_rtt_reset(&set->rtt, full_ns);
+	else if (!late && rtt_ns > set->rtt.srtt_ns)
+		mrc_rtt_sample(&set->rtt, rtt_ns);
+}
+
+/* A probe sent on path @index at @sent_ns was answered. Returns whether the path is out
+ * of use and should now be tried with a padded probe. A retired path must have answered
+ * flaps + 1 probes in a row and, if it has flapped, been retired for timeout * 2^flaps.
  */
 bool mrc_path_set_answered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
 {
@@ -240,28 +432,35 @@ bool mrc_path_set_answered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64
 	u64 hold_ns, rtt_ns = max_t(u64, now - sent_ns, 1);
 	bool late = rtt_ns > mrc_path_set_lag_ns(set, path->plane);
 
-	/* Probes have priority in the queues, so writes give the better estimate. */
-	if (!p->rtt.srtt_ns)
-		mrc_rtt_reset(&p->rtt, rtt_ns);
-	if (!set->rtt.srtt_ns || (!late && rtt_ns > set->rtt.srtt_ns))
-		mrc_rtt_sample(&set->rtt, rtt_ns);
-
-	mrc_path_set_crossed(set, index, sent_ns, now);
+	mrc_path_set_crossed(set, index, sent_ns);
+	mrc_path_set_estimate(set, index, rtt_ns, late);
 	set->poll_wanted = true;
 	if (path->state != MRC_EV_STATE_ASSUMED_BAD)
 		return false;
+
+	/* Delay counts against a suspended path only if its plane lagged with data too. */
+	if (path->suspect && late && p->limit)
+		return false;
+
+	/* Where congestion explains the loss, a padded probe would only add to it. */
+	if (path->suspect && ((p->active && !path->lost_write) || set->congested))
+		mrc_path_set_restore(set, index, sent_ns, now);
+	if (path->state != MRC_EV_STATE_ASSUMED_BAD || path->suspect)
+		return path->suspect;
 
 	path->answers = late ? 0 : min(path->answers + 1, 255);
 	hold_ns = path->flaps ? mrc_path_set_timeout_ns(set) << path->flaps : 0;
 	return path->answers > path->flaps && now - path->changed_ns >= hold_ns;
 }
 
-/* Puts path @index back in use, because a probe sent at @sent_ns was answered. */
+/* Puts path @index back in use, because a padded probe sent at @sent_ns was answered. */
 void mrc_path_set_revive(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
 {
 	struct mrc_path_state *path = &set->paths[index];
 	struct mrc_plane_state *p = &set->planes[path->plane];
 
+	if (path->suspect)
+		mrc_path_set_restore(set, index, sent_ns, now);
 	if (path->state != MRC_EV_STATE_ASSUMED_BAD)
 		return;
 
@@ -273,159 +472,57 @@ void mrc_path_set_revive(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 n
 		mrc_rtt_reset(&p->rtt, max(now - sent_ns, set->rtt.srtt_ns));
 		p->limit = MRC_FABRIC_HOPS * set->mtu;
 		p->lagging = 0;
-		mrc_path_set_reprobe(set, path->plane);
 	}
 
-	path->state = MRC_EV_STATE_GOOD;
-	path->changed_ns = now;
 	path->loss_rate = 0;
-	mrc_path_set_refill(set, path->plane);
-	mrc_path_set_crossed(set, index, sent_ns, now);
-	set->poll_wanted = true;
+	path->doubts = 0;
+	mrc_path_set_restore(set, index, sent_ns, now);
 	set->changed(set, index);
 }
 
-/* Asks for a probe of path @index, unless it delivered or was probed within @age_ns. */
-void mrc_path_set_check(struct mrc_path_set *set, u16 index, u64 age_ns, u64 now)
-{
-	if (index != MRC_PATH_NONE &&
-	    now - max(set->paths[index].delivered_ns, set->paths[index].probed_ns) > age_ns)
-		mrc_path_set_want_probe(set, index, true);
-}
-
-/* Asks for a probe of each plane's reverse path and of one other, once per timeout. */
-void mrc_path_set_sweep(struct mrc_path_set *set, u64 now)
-{
-	u8 plane;
-
-	if (set->swept_ns && now - set->swept_ns < mrc_path_set_timeout_ns(set))
-		return;
-
-	set->swept_ns = now;
-	set->sweeps++;
-	for (plane = 0; plane < MRC_MAX_PLANES; plane++) {
-		u16 index = set->planes[plane].reverse;
-
-		if (index == MRC_PATH_NONE)
-			index = mrc_path_set_pick_any(set, plane, set->sweeps);
-		mrc_path_set_want_probe(set, index, false);
-	}
-	mrc_path_set_want_probe(set, mrc_path_set_pick_flow(set, set->sweeps * 0x9e3779b1U), false);
-}
-
-/* Probes of a retired path become rarer as the fault lasts and as the peer stays idle. */
-static u64 mrc_path_set_interval_ns(const struct mrc_path_set *set,
-				    const struct mrc_path_state *path, u64 now)
-{
-	u64 timeout_ns = mrc_path_set_timeout_ns(set);
-	u64 longest_ns = max(MRC_PROBE_BUSY_NS, 4 * timeout_ns);
-
-	longest_ns = max(longest_ns, min((now - set->used_ns) / 4, MRC_PROBE_IDLE_NS));
-	return clamp((now - path->changed_ns) / 4, timeout_ns, longest_ns);
-}
-
-/* When path @index is next to be probed, or its probe times out. The paths of a
- * retired plane share one interval.
- */
-static u64 mrc_path_set_due_ns(const struct mrc_path_set *set, u16 index, u64 now)
-{
-	const struct mrc_path_state *path = &set->paths[index];
-	const struct mrc_plane_state *p = &set->planes[path->plane];
-	u64 last_ns = p->active ? path->probed_ns : p->probed_ns;
-
-	if (!(set->up & BIT(path->plane)) || path->state == MRC_EV_STATE_DENIED)
-		return MRC_NEVER;
-	if (path->state == MRC_EV_STATE_ASSUMED_BAD)
-		return last_ns ? last_ns + mrc_path_set_interval_ns(set, path, now) : now;
-	if (path->probe_wanted)
-		return now;
-	if (path->probe_pending && (path->probed_alone || set->delivered_ns >= path->probed_ns))
-		return path->probed_ns + mrc_path_set_timeout_ns(set) +
-		       mrc_path_set_loss_age_ns(set, path->plane, false);
-	return MRC_NEVER;
-}
-
-/* The probe of a good path is unanswered. Until something sent later has arrived by
- * another path, the peer may merely be slow.
- */
-static void mrc_path_set_probe_timeout(struct mrc_path_set *set, u16 index, u64 now)
+/* The probe of the good path @index is overdue, and something sent later has arrived. */
+void mrc_path_set_probe_lost(struct mrc_path_set *set, u16 index, u64 now)
 {
 	struct mrc_path_state *path = &set->paths[index];
-
-	if (set->delivered_ns < path->probed_ns) {
-		path->probed_alone = false;
-		mrc_path_set_sweep(set, now);
-		return;
-	}
 
 	path->probe_pending = false;
 	if (!mrc_path_set_ignores_loss(set, path, path->probed_ns))
-		mrc_path_set_dead(set, index, path->probed_ns, now);
+		mrc_path_set_dead(set, index, ~0U, path->probed_ns, now);
 }
 
-static void mrc_path_set_poll_one(struct mrc_path_set *set, u16 index, mrc_path_probe_t *probe,
-				  u64 now)
+/* The suspended path @index is due another probe, so the last was lost or late. That says
+ * something of the path only if the peer has answered by other paths since.
+ */
+void mrc_path_set_count_miss(struct mrc_path_set *set, u16 index, u64 now)
 {
+	u32 enough = mrc_path_set_unlikely_run(set, MRC_RETIRE_BITS, 2);
 	struct mrc_path_state *path = &set->paths[index];
 	struct mrc_plane_state *p = &set->planes[path->plane];
+	u64 probed_ns = p->active ? path->probed_ns : p->probed_ns;
+	u8 *misses = p->active ? &path->misses : &p->misses;
 
-	if (path->probe_pending && !path->probe_wanted) {
-		mrc_path_set_probe_timeout(set, index, now);
+	if (probed_ns < path->changed_ns || probed_ns <= p->excused_ns)
+		return;
+
+	if (set->delivered_ns < probed_ns) {
+		mrc_path_set_want_probe(set, mrc_path_set_pick_reverse(set, path->plane),
+					MRC_PROBE_SWEEP);
 		return;
 	}
 
-	if (!p->active)
-		p->cursor = index;
-	if (path->probed_ns > path->delivered_ns)
-		path->answers = 0;
-
-	path->probe_pending = path->probe_wanted;
-	path->probe_wanted = false;
-	path->probes = min(path->probes + 1, 255);
-	path->probed_ns = now;
-	p->probed_ns = now;
-	probe(set, index, now);
-}
-
-/* A retired plane probes its paths in turn, but stays with one that answers until that
- * path has answered enough.
- */
-static u16 mrc_path_set_poll_start(const struct mrc_path_set *set, const struct mrc_plane_state *p)
-{
-	const struct mrc_path_state *last = &set->paths[p->cursor];
-	bool answering = last->answers && last->answers <= last->flaps &&
-			 last->delivered_ns >= last->probed_ns;
-
-	return p->cursor - p->first + !answering;
-}
-
-/* Sends the probes that are due, and acts on those that have timed out. Returns when
- * to call again, unless @set->poll_wanted is set sooner.
- */
-u64 mrc_path_set_poll(struct mrc_path_set *set, mrc_path_probe_t *probe, u64 now)
-{
-	u64 next_ns = MRC_NEVER;
-	u8 plane;
-
-	set->poll_wanted = false;
-	for (plane = 0; plane < MRC_MAX_PLANES; plane++) {
-		struct mrc_plane_state *p = &set->planes[plane];
-		u16 i, start = p->count ? mrc_path_set_poll_start(set, p) : 0;
-		u16 budget = MRC_PROBE_BURST;
-
-		for (i = 0; i < p->count; i++) {
-			u16 index = p->first + (start + i) % p->count;
-			u64 due_ns = mrc_path_set_due_ns(set, index, now);
-
-			if (due_ns <= now && budget) {
-				budget--;
-				mrc_path_set_poll_one(set, index, probe, now);
-				due_ns = mrc_path_set_due_ns(set, index, now);
-			}
-			if (due_ns <= now)
-				due_ns = now + mrc_path_set_timeout_ns(set);
-			next_ns = min(next_ns, due_ns);
-		}
+	/* What went missing was the padded probe, which congestion does not spare. */
+	if (set->paths[p->active ? index : p->cursor].answered) {
+		if (set->congested || set->written_ns < probed_ns)
+			return;
+		enough = max_t(u32, enough, MRC_RETIRE_ROUNDS);
 	}
-	return next_ns;
+
+	*misses = min(*misses + 1, 255);
+	if (*misses < enough || now - path->changed_ns < mrc_path_set_patience_ns(set))
+		return;
+
+	if (p->active)
+		mrc_path_set_convict(set, index);
+	else
+		mrc_path_set_convict_plane(set, path->plane);
 }

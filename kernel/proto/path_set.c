@@ -5,10 +5,12 @@
 
 #include "proto/path_set.h"
 #include "proto/plane_mask.h"
+#include "proto/wire.h"
 
 /* Prepares @path for mrc_path_set_load(). @path is zeroed, or a copy from the old array. */
 void mrc_path_configure(struct mrc_path_state *path, u8 plane, bool denied)
 {
+	path->suspect &= !denied;
 	if (denied)
 		path->state = MRC_EV_STATE_DENIED;
 	else if (path->state == MRC_EV_STATE_DENIED)
@@ -88,8 +90,10 @@ void mrc_path_set_load(struct mrc_path_set *set, struct mrc_path_state *paths, u
 		p->cursor = i;
 		p->reverse = MRC_PATH_NONE;
 		for (; i < count && paths[i].plane == plane; i++) {
-			if (mrc_path_is_good(&paths[i]) && paths[i].delivered_ns > latest_ns) {
-				latest_ns = paths[i].delivered_ns;
+			u64 proved_ns = mrc_path_proved_ns(&paths[i]);
+
+			if (mrc_path_is_good(&paths[i]) && proved_ns > latest_ns) {
+				latest_ns = proved_ns;
 				p->reverse = i;
 			}
 		}
@@ -120,11 +124,23 @@ void mrc_path_set_carrier(struct mrc_path_set *set, u8 up, u64 now)
 	set->up = up;
 	for (plane = 0; plane < MRC_MAX_PLANES; plane++) {
 		if (changed & BIT(plane)) {
-			set->planes[plane].carrier_ns = now;
+			set->planes[plane].excused_ns = now;
 			mrc_path_set_reprobe(set, plane);
 		}
 	}
 	mrc_path_set_update_usable(set);
+}
+
+/* Adds to the round trip of a packet of @size bytes the time that each hop would have
+ * taken to store and forward the rest of a full packet.
+ */
+u64 mrc_path_set_full_rtt_ns(const struct mrc_path_set *set, u8 plane, u32 size, u64 rtt_ns)
+{
+	u32 rate_mbps = set->planes[plane].rate_mbps;
+
+	if (size + MRC_WRITE_HEADER_MAX >= set->mtu || !rate_mbps)
+		return rtt_ns;
+	return rtt_ns + (set->mtu - size) * MRC_FABRIC_HOPS * 8000 / rate_mbps;
 }
 
 /* Whether the usable @plane may take another packet: beside any limit of its own,
@@ -135,7 +151,7 @@ bool mrc_path_set_has_room(const struct mrc_path_set *set, u8 plane, u32 cwnd)
 {
 	const struct mrc_plane_state *p = &set->planes[plane];
 
-	if (p->limit && p->inflight >= p->limit)
+	if (set->full & BIT(plane) || (p->limit && p->inflight >= p->limit))
 		return false;
 
 	return p->inflight <= set->mtu ||
@@ -216,8 +232,13 @@ u16 mrc_path_set_pick(struct mrc_path_set *set, u32 cwnd, u8 avoid)
 {
 	int plane;
 
-	if (!set->usable)
-		return mrc_path_set_last_resort(set, mrc_path_set_random(set));
+	if (!set->usable) {
+		u16 index = mrc_path_set_last_resort(set, mrc_path_set_random(set));
+
+		if (index != MRC_PATH_NONE && set->full & BIT(set->paths[index].plane))
+			return MRC_PATH_NONE;
+		return index;
+	}
 
 	plane = mrc_path_set_next_plane(set, (set->usable & ~avoid) ?: set->usable, cwnd);
 	if (plane < 0)
@@ -245,8 +266,21 @@ u16 mrc_path_set_pick_any(const struct mrc_path_set *set, u8 plane, u32 hash)
 	return found;
 }
 
-/* The path for a reply: one known to work, on @plane if possible. */
-u16 mrc_path_set_pick_reverse(const struct mrc_path_set *set, u8 plane)
+/* The planes that mrc_path_set_pick() may choose. */
+u8 mrc_path_set_planes(const struct mrc_path_set *set)
+{
+	u8 plane, planes = set->usable;
+
+	for (plane = 0; !set->usable && plane < MRC_MAX_PLANES; plane++)
+		if (mrc_path_set_pick_any(set, plane, 0) != MRC_PATH_NONE)
+			planes |= BIT(plane);
+	return planes;
+}
+
+/* The path for a reply: one known to work, on @plane if possible. If none is known, each
+ * reply tries another.
+ */
+u16 mrc_path_set_pick_reverse(struct mrc_path_set *set, u8 plane)
 {
 	u8 i;
 
@@ -259,7 +293,7 @@ u16 mrc_path_set_pick_reverse(const struct mrc_path_set *set, u8 plane)
 
 	if (set->usable && !(set->usable & BIT(plane)))
 		plane = mrc_plane_pick(set->usable, plane);
-	return mrc_path_set_last_resort(set, plane);
+	return mrc_path_set_last_resort(set, plane + mrc_path_set_random(set) * MRC_MAX_PLANES);
 }
 
 /* The path of an ordinary IP flow, which changes only if that path fails. */

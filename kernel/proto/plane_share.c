@@ -27,7 +27,7 @@ static void mrc_plane_cut(struct mrc_path_set *set, u8 plane, u64 rtt_ns, u64 la
 		return;
 
 	if (p->limit == lowest && rtt_ns > MRC_LAG_RETIRE * lag_ns)
-		mrc_path_set_retire_plane(set, plane, now);
+		mrc_path_set_suspend_plane(set, plane, now);
 
 	p->limit = max_t(u64, div64_u64(held * lag_ns * 3, rtt_ns * 4), lowest);
 	p->cut_ns = now;
@@ -40,6 +40,14 @@ bool mrc_path_set_measure(struct mrc_path_set *set, u8 plane, u64 rtt_ns, u32 si
 {
 	struct mrc_plane_state *p = &set->planes[plane];
 	u64 lag_ns = mrc_path_set_lag_ns(set, plane);
+
+	/* Until now the estimates came from probes, and allowed for the longest route. */
+	if (!p->measured && rtt_ns < p->rtt.srtt_ns)
+		mrc_rtt_reset(&p->rtt, rtt_ns);
+	if (!set->written_ns && rtt_ns < set->rtt.srtt_ns)
+		mrc_rtt_reset(&set->rtt, rtt_ns);
+	p->measured = true;
+	p->provisional = 0;
 
 	mrc_rtt_sample(&p->rtt, rtt_ns);
 	if (min(rtt_ns, p->rtt.srtt_ns) > lag_ns) {

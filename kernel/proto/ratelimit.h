@@ -27,4 +27,15 @@ static inline bool mrc_ratelimit_take(struct mrc_ratelimit *limit, u32 count, u3
 	return true;
 }
 
+/* Takes @count tokens on credit. Returns the time from which the first may be used. */
+static inline u64 mrc_ratelimit_reserve(struct mrc_ratelimit *limit, u32 count, u32 burst,
+					u64 interval_ns, u64 now)
+{
+	u64 full_ns = READ_ONCE(limit->full_ns);
+
+	full_ns = full_ns > now ? full_ns : now;
+	WRITE_ONCE(limit->full_ns, full_ns + count * interval_ns);
+	return full_ns - now > burst * interval_ns ? full_ns - burst * interval_ns : now;
+}
+
 #endif /* _MRC_PROTO_RATELIMIT_H */

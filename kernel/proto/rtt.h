@@ -31,4 +31,19 @@ static inline void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample_ns)
 	rtt->srtt_ns = (7 * rtt->srtt_ns + sample_ns + 7) / 8;
 }
 
+/* The last round trip, and the mean difference between successive ones. */
+struct mrc_jitter {
+	u32 last_ns;
+	u32 mean_ns;
+};
+
+static inline void mrc_jitter_sample(struct mrc_jitter *jitter, u32 rtt_ns)
+{
+	u32 step = rtt_ns > jitter->last_ns ? rtt_ns - jitter->last_ns : jitter->last_ns - rtt_ns;
+
+	if (jitter->last_ns)
+		jitter->mean_ns = (7ULL * jitter->mean_ns + step) / 8;
+	jitter->last_ns = rtt_ns;
+}
+
 #endif /* _MRC_PROTO_RTT_H */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Counts the bytes in flight to one peer, and keeps its paths and its window in step. */
 
+#include <linux/bitops.h>
+#include <linux/math64.h>
 #include <linux/minmax.h>
 
 #include "proto/sender.h"
@@ -18,7 +20,7 @@ void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 pa
 	packet->tries = min(packet->tries + 1, 255);
 	packet->loss = MRC_LOSS_NONE;
 
-	sender->cc.inflight += size;
+	mrc_nscc_on_send(&sender->cc, size, now);
 	set->planes[packet->plane].inflight += size;
 	mrc_path_set_touch(set, now);
 }
@@ -44,16 +46,20 @@ bool mrc_sender_mark(struct mrc_sender *sender, u16 path, enum mrc_mark mark, u6
 	return mark == MRC_MARK_SKIP && mrc_path_set_skip(&sender->paths, path);
 }
 
-/* Adds to the round trip of a packet of @size bytes the time that each hop would have
- * taken to store and forward the rest of a full packet.
+/* The round trip of a full packet that had not waited in our own port, from that of @packet.
+ * Both corrections are estimates, so neither may lower the base round trip.
  */
-u64 mrc_sender_full_rtt_ns(const struct mrc_sender *sender, u8 plane, u32 size, u64 rtt_ns)
+u64 mrc_sender_fabric_rtt_ns(const struct mrc_sender *sender, const struct mrc_packet *packet,
+			     u64 rtt_ns)
 {
-	u32 rate_mbps = sender->paths.planes[plane].rate_mbps;
+	u32 rate_mbps = sender->paths.planes[packet->plane].rate_mbps;
+	u64 full_ns = mrc_path_set_full_rtt_ns(&sender->paths, packet->plane, packet->size, rtt_ns);
+	u64 waited_ns = rate_mbps ? div_u64(packet->behind * 1024 * 8000ULL, rate_mbps) : 0;
+	u64 base_ns = sender->cc.measured ? sender->cc.base_rtt_ns : rtt_ns;
 
-	if (size + MRC_WRITE_HEADER_MAX >= sender->cc.mtu || !rate_mbps)
-		return rtt_ns;
-	return rtt_ns + (sender->cc.mtu - size) * MRC_FABRIC_HOPS * 8000 / rate_mbps;
+	if (rtt_ns <= base_ns)
+		return min(full_ns, base_ns);
+	return max(rtt_ns - min(waited_ns, rtt_ns), base_ns);
 }
 
 /* Call this after any event. Sends the probes that are due, and scales the window to the
@@ -65,10 +71,16 @@ u64 mrc_sender_poll(struct mrc_sender *sender, mrc_path_probe_t *probe, u64 now)
 	struct mrc_nscc *cc = &sender->cc;
 
 	set->base_rtt_ns = cc->base_rtt_ns;
+	set->congested = cc->slow_rounds || cc->marked_rounds;
+	if (cc->probe_wanted) {
+		cc->probe_wanted = false;
+		mrc_path_set_check(set, mrc_path_set_pick_reverse(set, 0), 0, now);
+	}
 	if (set->poll_wanted || now >= sender->poll_ns)
 		sender->poll_ns = mrc_path_set_poll(set, probe, now);
 
 	if (set->rate_mbps && set->rate_mbps != cc->rate_mbps)
-		mrc_nscc_configure(cc, &cc->profile, set->mtu, set->rate_mbps);
+		mrc_nscc_configure(cc, &cc->profile, set->mtu, set->rate_mbps,
+				   hweight8(set->usable));
 	return set->poll_wanted ? now : sender->poll_ns;
 }

@@ -13,9 +13,12 @@ enum mrc_loss {
 	MRC_LOSS_NONE,		/* the packet is in flight */
 	MRC_LOSS_OVERTAKEN,	/* later writes arrived */
 	MRC_LOSS_TIMEOUT,	/* the same, for a resend or after a silence */
+	MRC_LOSS_UNANSWERED,	/* the same, but its queue pair has had no feedback since */
 	MRC_LOSS_TRIMMED,	/* a switch cut off the payload */
+	MRC_LOSS_TRIMMED_LAST,	/* the last switch did */
 	MRC_LOSS_REFUSED,	/* the responder had no room */
 	MRC_LOSS_UNSENT,	/* this host could not build the packet */
+	MRC_LOSS_LOCAL,		/* our own port dropped the packet */
 };
 
 enum mrc_loss_verdict {
@@ -31,10 +34,13 @@ enum mrc_loss_verdict {
  * @entropy: the EV of the latest copy
  * @path: the path of that copy, or %MRC_PATH_NONE if the path has been removed
  * @size: the nominal size
- * @plane: the plane of the latest copy
  * @tries: how many copies were sent, saturating
- * @timeouts: how many were lost as %MRC_LOSS_TIMEOUT, saturating
+ * @plane: the plane of the latest copy
  * @loss: an &enum mrc_loss
+ * @unblamed: a copy was lost as %MRC_LOSS_UNANSWERED, and the window has not been cut for it
+ * @timeouts: how many were lost as %MRC_LOSS_TIMEOUT, saturating
+ * @overtaken: the last copy to be lost had been overtaken on its own path
+ * @behind: the KiB that our port held when the latest copy was sent, saturating
  */
 struct mrc_packet {
 	u64 sent_ns;
@@ -42,11 +48,19 @@ struct mrc_packet {
 	u32 entropy;
 	u16 path;
 	u16 size;
-	u8 plane;
 	u8 tries;
-	u8 timeouts;
-	u8 loss;
+	u8 plane:3;
+	u8 loss:4;
+	u8 unblamed:1;
+	u16 timeouts:4;
+	u16 overtaken:1;
+	u16 behind:11;
 };
+
+static inline void mrc_packet_set_behind(struct mrc_packet *packet, u32 bytes)
+{
+	packet->behind = bytes < 2047 * 1024 ? (bytes + 1023) / 1024 : 2047;
+}
 
 /**
  * struct mrc_sender - the state that all queue pairs to one peer share
@@ -65,7 +79,8 @@ void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 pa
 		    u64 now);
 void mrc_sender_remove(struct mrc_sender *sender, const struct mrc_packet *packet);
 bool mrc_sender_mark(struct mrc_sender *sender, u16 path, enum mrc_mark mark, u64 now);
-u64 mrc_sender_full_rtt_ns(const struct mrc_sender *sender, u8 plane, u32 size, u64 rtt_ns);
+u64 mrc_sender_fabric_rtt_ns(const struct mrc_sender *sender, const struct mrc_packet *packet,
+			     u64 rtt_ns);
 u64 mrc_sender_poll(struct mrc_sender *sender, mrc_path_probe_t *probe, u64 now);
 
 /* loss.c decides which packets are lost. */

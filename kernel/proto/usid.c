@@ -147,22 +147,31 @@ bool mrc_template_expand(const struct mrc_template *tmpl, const struct mrc_templ
 	return true;
 }
 
-bool mrc_usid_list_has(const u8 *list, u32 block_len, u16 usid, u16 beside)
+u32 mrc_usid_list_unpack(const u8 *list, u32 block_len, u16 usids[MRC_USIDS_MAX])
 {
-	u16 previous = 0, next;
-	u32 start, at;
+	u32 start, at, count = 0;
 
 	for (start = 0; start < MRC_USID_LIST_LEN; start += MRC_ADDRESS_LEN) {
-		for (at = block_len / 8; at < MRC_ADDRESS_LEN; at += sizeof(next)) {
-			next = get_unaligned_be16(list + start + at);
-			if (!next)
+		for (at = block_len / 8; at < MRC_ADDRESS_LEN; at += sizeof(*usids)) {
+			u16 usid = get_unaligned_be16(list + start + at);
+
+			if (!usid)
 				break;
-			if (next == usid && (!beside || previous == beside))
-				return true;
-			if (next == beside && previous == usid)
-				return true;
-			previous = next;
+			usids[count++] = usid;
 		}
+	}
+	return count;
+}
+
+bool mrc_usid_list_has(const u8 *list, u32 block_len, u16 usid, u16 beside)
+{
+	u16 usids[MRC_USIDS_MAX];
+	u32 i, count = mrc_usid_list_unpack(list, block_len, usids);
+
+	for (i = 0; i < count; i++) {
+		if (usids[i] == usid && (!beside || (i && usids[i - 1] == beside) ||
+					 (i + 1 < count && usids[i + 1] == beside)))
+			return true;
 	}
 	return false;
 }

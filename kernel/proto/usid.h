@@ -62,6 +62,11 @@ bool mrc_template_fits(const struct mrc_template *tmpl, u8 source, u32 value);
 bool mrc_template_expand(const struct mrc_template *tmpl, const struct mrc_template_input *input,
 			 u8 *path);
 
+#define MRC_USIDS_MAX	(MRC_USID_LIST_LEN / 2)
+
+/* Copies out the uSIDs of a list with blocks of @block_len bits. Returns how many. */
+u32 mrc_usid_list_unpack(const u8 *list, u32 block_len, u16 usids[MRC_USIDS_MAX]);
+
 /* Whether a list, with blocks of @block_len bits, holds @usid, and holds it next
  * to @beside unless that is 0.
  */

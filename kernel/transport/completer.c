@@ -3,6 +3,8 @@
  * proto/loss.c, and completes the messages. All of it runs under the peer's lock.
  */
 
+#include <linux/sizes.h>
+
 #include "fabric/stats.h"
 #include "transport/qp.h"
 #include "transport/trace.h"
@@ -71,7 +73,7 @@ void mrc_completer_fail(struct mrc_qp *qp, int error, u8 reason, const u32 *culp
 
 	qp->error = error;
 	mrc_cm->failed(qp, reason);
-	mrc_requester_end_turn(qp);
+	list_del_init(&qp->req.turn_node);
 	if (qp->state == MRC_QP_READY) {
 		mrc_completer_flush(qp, error, culprit);
 		mrc_peer_count_qp(peer, qp, -1);
@@ -101,10 +103,17 @@ static void mrc_completer_sample(struct mrc_feedback *fb, const struct mrc_packe
 	if (fb->qp->remote.caps & MRC_CAP_SERVICE_TIME && service_ns < rtt_ns)
 		rtt_ns -= service_ns;
 
-	/* A short packet may beat the base round trip, which is that of a full one. */
-	fb->cc.rtt_ns = min(mrc_sender_full_rtt_ns(sender, packet->plane, packet->size, rtt_ns),
-			    max_t(u64, rtt_ns, sender->cc.base_rtt_ns));
+	fb->cc.rtt_ns = mrc_sender_fabric_rtt_ns(sender, packet, rtt_ns);
 	fb->cc.marked = sack->mark == MRC_MARK_SKIP;
+}
+
+/* Whether feedback that reports @packet, which is not its trigger, came of its own accord.
+ * If a probe or a resend drew the feedback, the packet's age includes a timeout of ours.
+ */
+static bool mrc_completer_is_prompt(const struct mrc_feedback *fb, const struct mrc_packet *packet)
+{
+	return fb->qp->req.retried_ns < packet->sent_ns &&
+	       !(fb->hdr && (fb->hdr->sack.probe || fb->hdr->rtx));
 }
 
 static void mrc_completer_arrived(void *context, u32 psn)
@@ -123,12 +132,12 @@ static void mrc_completer_arrived(void *context, u32 psn)
 
 	/* Of several copies, only an echo tells which one arrived. */
 	if (echoed || packet->tries == 1) {
-		bool keeps_up = !probed && mrc_path_set_measure(set, packet->plane,
-								peer->now - packet->sent_ns,
-								packet->size, peer->now);
+		u64 rtt_ns = echoed || mrc_completer_is_prompt(fb, packet) ?
+			     peer->now - packet->sent_ns : 0;
+		bool keeps_up = rtt_ns && mrc_path_set_measure(set, packet->plane, rtt_ns,
+							       packet->size, peer->now);
 
-		if (packet->path != MRC_PATH_NONE)
-			mrc_path_set_delivered(set, packet->path, packet->sent_ns, peer->now);
+		mrc_path_set_delivered(set, packet->path, packet->sent_ns, rtt_ns);
 		mrc_peer_confirm(peer, packet->plane);
 		if (echoed)
 			mrc_completer_mark(peer, packet->path, sack->sack.mark);
@@ -147,8 +156,10 @@ static void mrc_completer_finish(struct mrc_feedback *fb, u32 old_cack)
 	struct mrc_qp *qp = fb->qp;
 	struct mrc_peer *peer = qp->peer;
 
-	if (qp->req.win.cack != old_cack)
+	if (qp->req.win.cack != old_cack) {
 		mrc_deadline_progress(&qp->req.deadline, peer->now);
+		qp->req.refusals = 0;
+	}
 
 	mrc_nscc_on_ack(&peer->sender.cc, &fb->cc, peer->now);
 	if (fb->cc.rtt_ns)
@@ -281,9 +292,10 @@ static bool mrc_completer_nack(struct mrc_qp *qp, const struct mrc_header *hdr)
 	switch (nack->reason) {
 	case MRC_NACK_TRIMMED:
 		mrc_completer_mark(peer, sent->packet.path, MRC_MARK_SKIP);
-		fallthrough;
-	case MRC_NACK_TRIMMED_LASTHOP:
 		mrc_completer_lose(peer, sent, MRC_LOSS_TRIMMED);
+		return true;
+	case MRC_NACK_TRIMMED_LASTHOP:
+		mrc_completer_lose(peer, sent, MRC_LOSS_TRIMMED_LAST);
 		return true;
 	case MRC_NACK_NO_BITMAP:
 	case MRC_NACK_NO_PKT_BUFFER:
@@ -333,12 +345,27 @@ static u64 mrc_completer_timer_ns(const struct mrc_sent *sent)
 			      sent->packet.timeouts + 1);
 }
 
+/* Whether the responder has had cause to report @sent. Another queue pair's feedback may
+ * come first, if this one has sent little since and has not asked.
+ */
+static bool mrc_completer_is_owed(const struct mrc_sent *sent)
+{
+	const struct mrc_requester *req = &sent->qp->req;
+	u32 since = req->win.next - sent->packet.psn;
+
+	return sent->packet.tries > 1 || since > req->win.next - req->asked ||
+	       since * max_t(u32, sent->packet.size, SZ_1K) > 2 * MRC_SACK_THRESHOLD;
+}
+
 static void mrc_completer_overdue(struct mrc_peer *peer, struct mrc_sent *sent)
 {
 	bool fast = sent->packet.tries == 1 && peer->heard_ns && !sent->qp->req.deadline.retries;
 
 	mrc_stat_inc(peer->mdev, fast ? MRC_STAT_LOST_FAST : MRC_STAT_LOST_TIMEOUT);
-	mrc_completer_lose(peer, sent, fast ? MRC_LOSS_OVERTAKEN : MRC_LOSS_TIMEOUT);
+	if (sent->qp->req.deadline.heard_ns < sent->packet.sent_ns)
+		mrc_completer_lose(peer, sent, MRC_LOSS_UNANSWERED);
+	else
+		mrc_completer_lose(peer, sent, fast ? MRC_LOSS_OVERTAKEN : MRC_LOSS_TIMEOUT);
 }
 
 /* Moves the packets that are lost to &mrc_peer.lost. Returns when to look again. */
@@ -357,7 +384,7 @@ u64 mrc_completer_find_losses(struct mrc_peer *peer)
 						 mrc_completer_timer_ns(sent), peer->now, &next_ns);
 			if (verdict == MRC_VERDICT_WAIT_ALL)
 				break;
-			if (verdict == MRC_VERDICT_LOST)
+			if (verdict == MRC_VERDICT_LOST && mrc_completer_is_owed(sent))
 				mrc_completer_overdue(peer, sent);
 		}
 	}

@@ -84,6 +84,8 @@ static void mrc_input(struct mrc_dev *mdev, struct sk_buff *skb, const struct mr
 		return;
 	}
 
+	/* Behind a veth, the packet still counts against its sender's port. */
+	skb_orphan(skb);
 	__skb_pull(skb, header_len);
 	endpoint = hdr.opcode == MRC_OP_ENDPOINT_REQ || hdr.opcode == MRC_OP_ENDPOINT_RESP;
 
@@ -103,9 +105,9 @@ static const struct mrc_fabric_ops mrc_transport_ops = {
 	.attach		= mrc_peer_table_create,
 	.detach		= mrc_peer_table_destroy,
 	.reconfigure	= mrc_peer_table_reconfigure,
-	.carrier	= mrc_peer_table_carrier,
 	.steer		= mrc_peer_table_steer,
 	.receive	= mrc_input,
+	.turn		= mrc_peer_turn,
 };
 
 int __init mrc_transport_init(const struct mrc_cm_ops *cm)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What the layers above may read of queue pairs and paths. */
 
+#include <net/ipv6.h>
+
 #include "fabric/stats.h"
 #include "transport/inspect.h"
 #include "transport/peer_table.h"
@@ -42,6 +44,14 @@ u64 mrc_qp_srtt_ns(const struct mrc_qp *qp)
 
 	/* Only an estimate, so read without the peer's lock. */
 	return peer ? data_race(peer->sender.paths.rtt.srtt_ns) : 0;
+}
+
+u32 mrc_qp_max_cwnd(const struct mrc_qp *qp)
+{
+	const struct mrc_peer *peer = mrc_qp_peer(qp);
+
+	/* Only a hint, likewise. */
+	return peer ? data_race(peer->sender.cc.use.max_cwnd) : 0;
 }
 
 int mrc_qp_error(const struct mrc_qp *qp)
@@ -92,44 +102,77 @@ void mrc_inspect_qp(struct mrc_qp *qp, struct mrc_qp_info *info)
 	spin_unlock_bh(&peer->lock);
 }
 
-static void mrc_inspect_path(const struct mrc_peer *peer, u16 index, struct mrc_path_info *info)
+static void mrc_inspect_path(const struct mrc_peer *peer, const struct mrc_path *path,
+			     const struct mrc_path_state *state, struct mrc_path_info *info)
 {
-	const struct mrc_path_state *path = &peer->sender.paths.paths[index];
-
 	info->dest = peer->dest;
-	info->path = peer->list->paths[index];
-	info->state = path->state;
-	info->spare = mrc_path_is_good(path) && !path->active;
+	info->path = *path;
+	info->state = state->state;
+	info->spare = mrc_path_is_good(state) && !state->active;
 	info->rtt_ns = peer->sender.paths.planes[path->plane].rtt.srtt_ns;
-	info->packets = path->packets;
-	info->losses = path->losses;
+	info->packets = state->packets;
+	info->losses = state->losses;
 }
 
-bool mrc_inspect_next_path(struct mrc_dev *mdev, unsigned long *cursor,
-			   struct mrc_path_info *info)
+/* @list is the peer's own or, for a peer at rest, the one that it would have awake. */
+static int mrc_inspect_list(struct mrc_peer *peer, const struct mrc_path_list *list,
+			    struct mrc_path_walk *walk)
 {
-	struct mrc_peer_table *table = mrc_dev_transport(mdev);
-	unsigned long index, first = *cursor / MRC_MAX_PATHS;
-	struct mrc_peer *peer;
-	bool found = false;
+	u16 i, good[MRC_MAX_PLANES] = {};
+	int err = 0;
 
-	rcu_read_lock();
-	xa_for_each_start(&table->by_index, index, peer, first) {
-		u16 path = index == first ? *cursor % MRC_MAX_PATHS : 0;
+	for (i = 0; i < list->count && !err; i++) {
+		const struct mrc_path *path = &list->paths[i];
+		u16 index = list == peer->list ? i : mrc_path_list_find(peer->list, path, 0);
+		unsigned long position = (unsigned long)peer->index * MRC_MAX_PATHS + i;
+		struct mrc_path_state state = {};
+		struct mrc_path_info info;
+
+		mrc_path_configure(&state, path->plane, path->denied);
+		mrc_peer_recall(peer, path, &state);
 
 		spin_lock_bh(&peer->lock);
-		found = peer->mdev && peer->planes && path < peer->sender.paths.count;
-		if (found)
-			mrc_inspect_path(peer, path, info);
+		if (index != MRC_PATH_NONE)
+			state = peer->sender.paths.paths[index];
+		else
+			mrc_peer_inherit(peer, path, &state);
+		if (list != peer->list && mrc_path_is_good(&state))
+			state.active = good[path->plane]++ < list->active;
+		mrc_inspect_path(peer, path, &state, &info);
 		spin_unlock_bh(&peer->lock);
 
-		if (found) {
-			*cursor = index * MRC_MAX_PATHS + path;
-			break;
+		if (position >= *walk->cursor) {
+			err = walk->visit(walk->context, &info);
+			*walk->cursor = position + !err;
 		}
 	}
-	rcu_read_unlock();
-	return found;
+	return err;
+}
+
+static int mrc_inspect_peer(struct mrc_peer *peer, void *context)
+{
+	struct mrc_path_walk *walk = context;
+	struct mrc_path_list *list;
+	int err;
+
+	if (!peer->planes || (walk->remote && !ipv6_addr_equal(walk->remote, &peer->dest.remote)))
+		return 0;
+	if (!peer->abridged)
+		return mrc_inspect_list(peer, peer->list, walk);
+
+	list = mrc_path_list_build(peer->table->mdev, &peer->dest);
+	if (IS_ERR(list))
+		return PTR_ERR(list) == -ENOMEM ? -ENOMEM : 0;
+
+	err = mrc_inspect_list(peer, list, walk);
+	mrc_path_list_free(list);
+	return err;
+}
+
+int mrc_inspect_paths(struct mrc_dev *mdev, struct mrc_path_walk *walk)
+{
+	return mrc_peer_table_walk(mrc_dev_transport(mdev), XA_PRESENT,
+				   *walk->cursor / MRC_MAX_PATHS, mrc_inspect_peer, walk);
 }
 
 void mrc_inspect_observe(mrc_path_observer_t *observer)
@@ -154,7 +197,7 @@ void mrc_peer_path_changed(struct mrc_path_set *set, u16 index)
 									MRC_STAT_PATHS_RETIRED);
 	trace_mrc_path_state(peer, index);
 	if (observer) {
-		mrc_inspect_path(peer, index, &info);
+		mrc_inspect_path(peer, &peer->list->paths[index], &set->paths[index], &info);
 		observer(peer->mdev, &info);
 	}
 }

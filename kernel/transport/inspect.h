@@ -75,10 +75,21 @@ void mrc_inspect_observe(mrc_path_observer_t *observer);
 /* Takes the peer's lock, so see the lock order. */
 void mrc_inspect_qp(struct mrc_qp *qp, struct mrc_qp_info *info);
 
-/* Finds the first path at or after *@cursor, which starts as 0, and moves the cursor to
- * that path; the caller adds 1 to go on. Returns false at the end.
+/**
+ * struct mrc_path_walk - a walk through the peers' paths
+ * @remote: the address of the peers to visit, or NULL for all
+ * @cursor: starts as 0, and moves past each path that @visit accepts
+ * @visit: returns 0, or an error that ends the walk
+ * @context: its argument
  */
-bool mrc_inspect_next_path(struct mrc_dev *mdev, unsigned long *cursor,
-			   struct mrc_path_info *info);
+struct mrc_path_walk {
+	const struct in6_addr *remote;
+	unsigned long *cursor;
+	int (*visit)(void *context, const struct mrc_path_info *info);
+	void *context;
+};
+
+/* Sleeps. Returns 0 at the end, -ENOMEM, or the visitor's error. */
+int mrc_inspect_paths(struct mrc_dev *mdev, struct mrc_path_walk *walk);
 
 #endif /* _MRC_TRANSPORT_INSPECT_H */

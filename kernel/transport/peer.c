@@ -1,22 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* A peer's clock, its queue of control packets, and its paths as the fabric changes. */
+/* A peer's clock, its queue of control packets, and the path of its ordinary IP. */
 
 #include <linux/log2.h>
-#include <linux/slab.h>
-#include <net/ipv6.h>
 
 #include "fabric/stats.h"
 #include "proto/overhead.h"
+#include "transport/peer_table.h"
 #include "transport/qp.h"
 
 #define MRC_FLOW_CHECK_NS	NSEC_PER_MSEC	/* between probes of a flow's path, at least */
 #define MRC_CONFIRM_NS		(100 * NSEC_PER_MSEC)	/* between confirmations of a next hop */
+#define MRC_QUIET_PACKETS	(4 * MRC_MAX_PLANES)
+#define MRC_QUIET_TIMEOUTS	8
 
 /* Has the timer run mrc_peer_xmit() soon, for a caller that must not transmit. */
 void mrc_peer_schedule(struct mrc_peer *peer)
 {
 	if (peer->mdev)
 		mrc_timer_reduce(&peer->timer, peer->now);
+}
+
+/* A resting peer that has had traffic asks for all its paths, and makes do meanwhile. */
+void mrc_peer_rouse(struct mrc_peer *peer)
+{
+	if (likely(!peer->resting) || peer->sender.paths.used_ns == peer->rested_ns || !peer->mdev)
+		return;
+
+	peer->resting = false;
+	xa_set_mark(&peer->table->by_index, peer->index, MRC_PEER_STALE);
+	mod_delayed_work(mrc_wq, &peer->table->reload_work, 0);
 }
 
 /* Reads the clock and the planes' carrier, whose own events can be a second late. */
@@ -72,6 +84,31 @@ void mrc_peer_confirm(struct mrc_peer *peer, u8 plane)
 
 	peer->confirmed |= BIT(plane);
 	mrc_dev_confirm(peer->mdev, plane, &peer->dest.remote);
+}
+
+/* The peer's writes have come in, @packets of them on @planes. */
+void mrc_peer_arrived(struct mrc_peer *peer, u8 planes, u32 packets)
+{
+	struct mrc_peer_arrivals *arrivals = &peer->arrivals;
+
+	arrivals->planes |= planes;
+	arrivals->quiet &= ~planes;
+	arrivals->packets += packets;
+	if (arrivals->packets >= MRC_QUIET_PACKETS)
+		*arrivals = (struct mrc_peer_arrivals){
+			.at_ns = peer->now,
+			.quiet = ~arrivals->planes,
+		};
+}
+
+/* The planes that the peer's latest writes have not come in on. They may well be dead, and
+ * the loss of a lone message is slow to find.
+ */
+u8 mrc_peer_quiet_planes(const struct mrc_peer *peer)
+{
+	if (peer->now - peer->arrivals.at_ns > MRC_QUIET_TIMEOUTS * mrc_peer_timeout_ns(peer))
+		return 0;
+	return peer->arrivals.quiet;
 }
 
 struct sk_buff *mrc_control_packet(const struct mrc_header *hdr)
@@ -135,134 +172,10 @@ bool mrc_peer_steer(struct mrc_peer *peer, u32 flow_hash, struct mrc_path *path)
 		*path = peer->list->paths[index];
 		mrc_path_set_touch(set, peer->now);
 		mrc_path_set_check(set, index, age_ns, peer->now);
+		mrc_peer_rouse(peer);
 	}
 	if (set->poll_wanted)
 		mrc_peer_schedule(peer);
 	spin_unlock_bh(&peer->lock);
 	return index != MRC_PATH_NONE;
-}
-
-static bool mrc_path_equal(const struct mrc_path *a, const struct mrc_path *b)
-{
-	return a->plane == b->plane && a->entropy == b->entropy &&
-	       ipv6_addr_equal(&a->sid, &b->sid) && ipv6_addr_equal(&a->segment, &b->segment);
-}
-
-/* Finds the index in @list of each path of @old. Each search starts where the last ended. */
-static void mrc_peer_map_paths(u16 *moved, const struct mrc_path_list *old,
-			       const struct mrc_path_list *list)
-{
-	u16 from, tried, to = 0;
-
-	for (from = 0; from < old->count; from++) {
-		moved[from] = MRC_PATH_NONE;
-		for (tried = 0; tried < list->count && moved[from] == MRC_PATH_NONE; tried++) {
-			if (mrc_path_equal(&old->paths[from], &list->paths[to]))
-				moved[from] = to;
-			to = (to + 1) % list->count;
-		}
-	}
-}
-
-/* A path's state, packets and probes follow the path to its new index. */
-static void mrc_peer_carry_over(struct mrc_peer *peer, struct mrc_path_state *states,
-				const u16 *moved)
-{
-	const struct mrc_path_set *set = &peer->sender.paths;
-	struct mrc_sent *sent;
-	struct mrc_qp *qp;
-	u16 i;
-
-	for (i = 0; i < set->count; i++)
-		if (moved[i] != MRC_PATH_NONE)
-			states[moved[i]] = set->paths[i];
-
-	for (i = 0; i < MRC_MAX_PLANES; i++)
-		list_for_each_entry(sent, &peer->in_flight[i], node)
-			if (sent->packet.path != MRC_PATH_NONE)
-				sent->packet.path = moved[sent->packet.path];
-	list_for_each_entry(sent, &peer->lost, node)
-		sent->packet.path = MRC_PATH_NONE;
-	list_for_each_entry(qp, &peer->qps, peer_node)
-		list_for_each_entry(sent, &qp->req.parked, node)
-			sent->packet.path = MRC_PATH_NONE;
-
-	for (i = 0; i < MRC_PROBE_SLOTS; i++) {
-		struct mrc_probe_slot *slot = &peer->probes.slots[i];
-
-		if (slot->sent_ns)
-			slot->path = moved[slot->path];
-		if (slot->path == MRC_PATH_NONE)
-			slot->sent_ns = 0;
-	}
-}
-
-static void mrc_peer_install(struct mrc_peer *peer, struct mrc_path_list *list,
-			     struct mrc_path_state *states)
-{
-	struct mrc_path_set *set = &peer->sender.paths;
-	u32 rate_mbps = 0;
-	u16 i;
-
-	peer->list = list;
-	peer->planes = 0;
-	for (i = 0; i < list->count; i++) {
-		mrc_path_configure(&states[i], list->paths[i].plane, list->paths[i].denied);
-		peer->planes |= BIT(list->paths[i].plane);
-	}
-
-	for (i = 0; i < MRC_MAX_PLANES; i++) {
-		set->planes[i].rate_mbps = list->rate_mbps[i];
-		rate_mbps += list->rate_mbps[i];
-	}
-	set->mtu = mrc_wire_nominal_size(MRC_WRITE_HEADER_MAX +
-					 (mrc_peer_pmtu(peer) ?: MRC_PMTU_MIN));
-	set->per_plane = list->active;
-	set->min_active = list->min_active;
-	mrc_path_set_load(set, states, list->count);
-	mrc_nscc_configure(&peer->sender.cc, &list->cc, set->mtu, set->rate_mbps ?: rate_mbps);
-}
-
-/* Builds the paths anew, under the table's mutex. If there are none now, the peer keeps
- * the old ones unused, and its queue pairs wait as in any outage. Follow this with
- * mrc_peer_xmit().
- */
-int mrc_peer_reload(struct mrc_peer *peer, struct mrc_dev *mdev)
-{
-	struct mrc_path_state *states, *old_states = peer->sender.paths.paths;
-	struct mrc_path_list *list, *old = peer->list;
-	u16 *moved;
-
-	list = mrc_path_list_build(mdev, &peer->dest);
-	if (IS_ERR(list)) {
-		if (old && PTR_ERR(list) != -ENOMEM) {
-			spin_lock_bh(&peer->lock);
-			peer->planes = 0;
-			spin_unlock_bh(&peer->lock);
-		}
-		return PTR_ERR(list);
-	}
-
-	states = kcalloc(list->count, sizeof(*states), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	moved = kmalloc_array(MRC_MAX_PATHS, sizeof(*moved), GFP_KERNEL);
-	if (!states || !moved) {
-		kfree(moved);
-		kfree(states);
-		mrc_path_list_free(list);
-		return -ENOMEM;
-	}
-
-	if (old)
-		mrc_peer_map_paths(moved, old, list);
-
-	spin_lock_bh(&peer->lock);
-	if (old)
-		mrc_peer_carry_over(peer, states, moved);
-	mrc_peer_install(peer, list, states);
-	spin_unlock_bh(&peer->lock);
-
-	mrc_path_list_free(old);
-	kfree(old_states);
-	kfree(moved);
-	return 0;
 }

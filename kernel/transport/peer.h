@@ -36,11 +36,21 @@
 struct mrc_peer_table;
 struct mrc_qp;
 struct mrc_sent_chunk;
+struct mrc_tallies;
+
+/* Which queue pairs send first. */
+enum mrc_rank {
+	MRC_RANK_FRESH,		/* had nothing to send; these get every other packet */
+	MRC_RANK_ANSWERED,	/* the far end is known to be there */
+	MRC_RANK_UNANSWERED,	/* these get what the others leave */
+	MRC_RANKS
+};
 
 struct mrc_probe_slot {
 	u64 sent_ns;	/* 0 if the slot is free */
 	u16 id;
 	u16 path;
+	bool behind;	/* the writes, in their queues */
 	bool padded;	/* to the length of a full write */
 };
 
@@ -50,6 +60,7 @@ struct mrc_probe_slot {
  * @reverse_ns: when a reverse path was last checked
  * @qps: how many ready queue pairs have each PMTU
  * @pmtu: the largest of those PMTUs, or the last if there is none, or 0
+ * @trimmable: the last queue pair to connect sends its writes in the class that is trimmed
  * @next_id: the id of the next probe
  * @replies: replies sent since @reverse_ns
  * @reverse_plane: the plane that was checked then
@@ -59,20 +70,36 @@ struct mrc_peer_probes {
 	u64 reverse_ns;
 	u32 qps[MRC_PMTUS];
 	u16 pmtu;
+	bool trimmable;
 	u16 next_id;
 	u16 replies;
 	u8 reverse_plane;
 };
 
 /**
+ * struct mrc_peer_arrivals - the planes that a peer's writes come in on, counted in runs
+ * @at_ns: when the last run ended
+ * @packets: the writes in this run
+ * @planes: their planes
+ * @quiet: the planes that have brought none since before the last run
+ */
+struct mrc_peer_arrivals {
+	u64 at_ns;
+	u32 packets;
+	u8 planes;
+	u8 quiet;
+};
+
+/**
  * struct mrc_peer - a remote address, as reached from one device
  * @dest: the addresses and profiles
- * @table: the device's table, which guards the fields down to @stale
+ * @table: the device's table, which guards the fields down to @tallies
  * @hash_node: in the table by address
  * @idle_node: in the list of idle peers, if @users is 0
  * @index: in the table by index
  * @users: how many queue pairs hold the peer
- * @stale: the paths could not be rebuilt
+ * @abridged: @list is that of a peer at rest; see peer_paths.c
+ * @tallies: the counters of the paths that @list then lacks
  * @rcu: for freeing
  * @status_limit: limits the port status updates that are acted on
  * @build_lock: held while planned writes are built; see xmit.c
@@ -83,17 +110,24 @@ struct mrc_peer_probes {
  * @list: the paths; the fabric frees the list under RCU
  * @sender: the state of each path in @list, and the congestion window
  * @probes: the probes that await an answer
+ * @arrivals: where the peer's writes come in
  * @planes: the planes that have paths
  * @announced: the planes that the peer was last told are up
  * @extensions: the MRC_EXT_* that the peer has shown
  * @confirmed: the planes whose next hops were confirmed in this period
  * @sending: a processor is sending a burst of writes, and will plan the next
+ * @waiting: the peer has writes that only its turn at the ports holds back
+ * @resting: the peer is abridged, and has not asked for its other paths
+ * @turn: the planes that have given the peer a turn, which its next burst uses
+ * @waiter: the peer's place at the planes for which it waits
  * @confirm_ns: when the period of @confirmed ends
  * @heard_ns: when feedback last came
+ * @turn_ns: when the peer last had a turn
+ * @rested_ns: &mrc_path_set.used_ns when the peer was made, or last went to rest
  * @qps: the connecting and ready queue pairs
  * @failed: those whose sockets are yet to be told of a failure
- * @turns: those with new packets to send, in turn
- * @turn_packets: how many the first of them has sent in this turn
+ * @turns: those with new packets to send, in turn, for each &enum mrc_rank
+ * @fresh_went: the last packet was of a queue pair of %MRC_RANK_FRESH
  * @in_flight: for each plane, the packets in flight in the order sent
  * @lost: the packets to send again
  * @spare_chunk: saves an allocation when a queue pair goes idle and back
@@ -107,7 +141,8 @@ struct mrc_peer {
 	struct list_head idle_node;
 	u32 index;
 	unsigned int users;
-	bool stale;
+	bool abridged;
+	struct mrc_tallies *tallies;
 	struct rcu_head rcu;
 	struct mrc_ratelimit status_limit;
 
@@ -118,17 +153,24 @@ struct mrc_peer {
 	struct mrc_path_list *list;
 	struct mrc_sender sender;
 	struct mrc_peer_probes probes;
+	struct mrc_peer_arrivals arrivals;
 	u8 planes;
 	u8 announced;
 	u8 extensions;
 	u8 confirmed;
 	bool sending;
+	bool waiting;
+	bool resting;
+	u8 turn;
+	struct mrc_waiter waiter;
 	u64 confirm_ns;
 	u64 heard_ns;
+	u64 turn_ns;
+	u64 rested_ns;
 	struct list_head qps;
 	struct list_head failed;
-	struct list_head turns;
-	unsigned int turn_packets;
+	struct list_head turns[MRC_RANKS];
+	bool fresh_went;
 	struct list_head in_flight[MRC_MAX_PLANES];
 	struct list_head lost;
 	struct mrc_sent_chunk *spare_chunk;
@@ -155,18 +197,37 @@ static inline u64 mrc_peer_timeout_ns(const struct mrc_peer *peer)
 	return mrc_path_set_timeout_ns(&peer->sender.paths);
 }
 
-/* peer.c. The first three take no lock or their own, and the rest need the peer's. */
+/* Whether any queue pair has a packet to send, be it new or lost. */
+static inline bool mrc_peer_has_backlog(const struct mrc_peer *peer)
+{
+	return !list_empty(&peer->lost) || !list_empty(&peer->turns[MRC_RANK_FRESH]) ||
+	       !list_empty(&peer->turns[MRC_RANK_ANSWERED]) ||
+	       !list_empty(&peer->turns[MRC_RANK_UNANSWERED]);
+}
+
+/* peer.c. The first two take no lock or their own, and the rest need the peer's. */
 struct sk_buff *mrc_control_packet(const struct mrc_header *hdr);
-int mrc_peer_reload(struct mrc_peer *peer, struct mrc_dev *mdev);
 bool mrc_peer_steer(struct mrc_peer *peer, u32 flow_hash, struct mrc_path *path);
 void mrc_peer_refresh(struct mrc_peer *peer);
 void mrc_peer_schedule(struct mrc_peer *peer);
+void mrc_peer_rouse(struct mrc_peer *peer);
 u32 mrc_peer_pmtu(const struct mrc_peer *peer);
 u32 mrc_peer_entropy(struct mrc_peer *peer, u16 path, bool advance);
 void mrc_peer_confirm(struct mrc_peer *peer, u8 plane);
+void mrc_peer_arrived(struct mrc_peer *peer, u8 planes, u32 packets);
+u8 mrc_peer_quiet_planes(const struct mrc_peer *peer);
 void mrc_peer_queue(struct mrc_peer *peer, struct sk_buff *skb, u16 path, enum mrc_class class);
 void mrc_peer_queue_control(struct mrc_peer *peer, const struct mrc_header *hdr, u16 path,
 			    u16 udp_len);
+
+/* peer_paths.c, under the table's mutex */
+u16 mrc_path_list_find(const struct mrc_path_list *list, const struct mrc_path *path, u16 start);
+void mrc_peer_recall(const struct mrc_peer *peer, const struct mrc_path *path,
+		     struct mrc_path_state *state);
+void mrc_peer_inherit(const struct mrc_peer *peer, const struct mrc_path *path,
+		      struct mrc_path_state *state);
+int mrc_peer_reload(struct mrc_peer *peer, struct mrc_dev *mdev);
+bool mrc_peer_rest(struct mrc_peer *peer);
 
 /* inspect.c */
 void mrc_peer_path_changed(struct mrc_path_set *set, u16 index);
@@ -174,7 +235,7 @@ void mrc_peer_path_changed(struct mrc_path_set *set, u16 index);
 /* probe.c, under the peer's lock */
 u16 mrc_peer_probe_echo(const struct mrc_header *request);
 void mrc_peer_count_qp(struct mrc_peer *peer, const struct mrc_qp *qp, int change);
-u16 mrc_peer_probe_start(struct mrc_peer *peer, u16 path);
+u16 mrc_peer_probe_start(struct mrc_peer *peer, u16 path, enum mrc_class class);
 int mrc_peer_probe_finish(struct mrc_peer *peer, u16 id);
 bool mrc_peer_probe_answered(struct mrc_peer *peer, const struct mrc_header *response);
 u64 mrc_peer_poll(struct mrc_peer *peer);
@@ -183,6 +244,7 @@ u16 mrc_peer_reply_path(struct mrc_peer *peer, u8 plane);
 /* xmit.c, without the peer's lock */
 void mrc_peer_xmit(struct mrc_peer *peer);
 void mrc_peer_xmit_control(struct mrc_peer *peer);
+void mrc_peer_turn(struct mrc_waiter *waiter, u8 plane);
 enum hrtimer_restart mrc_peer_timeout(struct hrtimer *hrtimer);
 
 /* endpoint.c */

@@ -15,7 +15,7 @@
 #define MRC_PEERS_MAX		0x100000U
 #define MRC_IDLE_PEERS_MAX	1024
 #define MRC_IDLE_PEER_NS	(60 * NSEC_PER_SEC)
-#define MRC_TIDY_PERIOD		(5 * HZ)
+#define MRC_TIDY_PERIOD		HZ
 
 static const struct rhashtable_params mrc_peer_params = {
 	.head_offset		= offsetof(struct mrc_peer, hash_node),
@@ -27,7 +27,7 @@ static const struct rhashtable_params mrc_peer_params = {
 static struct mrc_peer *mrc_peer_create(struct mrc_peer_table *table, const struct mrc_dest *dest)
 {
 	struct mrc_peer *peer;
-	int plane, err;
+	int plane, rank, err;
 
 	peer = kzalloc(sizeof(*peer), GFP_KERNEL_ACCOUNT);
 	if (!peer)
@@ -38,15 +38,19 @@ static struct mrc_peer *mrc_peer_create(struct mrc_peer_table *table, const stru
 	spin_lock_init(&peer->build_lock);
 	spin_lock_init(&peer->lock);
 	peer->sender.paths.changed = mrc_peer_path_changed;
+	peer->sender.paths.probe_budget = &table->probe_budget;
 	peer->sender.paths.random = get_random_u32() | 1;
 	/* Peers at one address must be able to tell their probes' answers apart. */
 	peer->probes.next_id = get_random_u16();
 	INIT_LIST_HEAD(&peer->qps);
 	INIT_LIST_HEAD(&peer->failed);
-	INIT_LIST_HEAD(&peer->turns);
+	for (rank = 0; rank < MRC_RANKS; rank++)
+		INIT_LIST_HEAD(&peer->turns[rank]);
 	INIT_LIST_HEAD(&peer->lost);
-	for (plane = 0; plane < MRC_MAX_PLANES; plane++)
+	for (plane = 0; plane < MRC_MAX_PLANES; plane++) {
 		INIT_LIST_HEAD(&peer->in_flight[plane]);
+		INIT_LIST_HEAD(&peer->waiter.nodes[plane]);
+	}
 	__skb_queue_head_init(&peer->outbox);
 	mrc_timer_init(&peer->timer, mrc_peer_timeout);
 
@@ -60,6 +64,7 @@ static struct mrc_peer *mrc_peer_create(struct mrc_peer_table *table, const stru
 	peer->mdev = table->mdev;
 	mrc_peer_refresh(peer);
 	mrc_path_set_touch(&peer->sender.paths, peer->now);
+	peer->rested_ns = peer->now;
 	peer->announced = peer->sender.paths.up;
 	spin_unlock_bh(&peer->lock);
 	return peer;
@@ -73,6 +78,8 @@ static void mrc_peer_detach(struct mrc_peer *peer)
 	spin_lock_bh(&peer->lock);
 	list_for_each_entry_safe(qp, next, &peer->qps, peer_node)
 		mrc_completer_fail(qp, -ENODEV, 0, NULL);
+	if (peer->mdev)
+		mrc_queue_leave(peer->mdev, &peer->waiter);
 	peer->mdev = NULL;
 	spin_unlock_bh(&peer->lock);
 	mrc_peer_xmit(peer);
@@ -85,7 +92,8 @@ static void mrc_peer_destroy(struct mrc_peer *peer)
 	hrtimer_cancel(&peer->timer.hrtimer);
 
 	mrc_path_list_free(peer->list);
-	kfree(peer->sender.paths.paths);
+	kvfree(peer->sender.paths.paths);
+	kfree(peer->tallies);
 	kfree(peer->spare_chunk);
 	kfree_rcu(peer, rcu);
 }
@@ -138,7 +146,7 @@ static void mrc_peer_remove(struct mrc_peer_table *table, struct mrc_peer *peer)
 	list_del(&peer->idle_node);
 	table->idle_count--;
 	rhltable_remove(&table->by_address, &peer->hash_node, mrc_peer_params);
-	xa_erase(&table->by_index, peer->index);
+	xa_erase_bh(&table->by_index, peer->index);
 	mrc_peer_destroy(peer);
 	kref_put(&table->ref, mrc_peer_table_free);
 }
@@ -157,6 +165,28 @@ static void mrc_peer_make_idle(struct mrc_peer_table *table, struct mrc_peer *pe
 		queue_delayed_work(mrc_wq, &table->tidy_work, MRC_TIDY_PERIOD);
 }
 
+static void mrc_peer_mark(struct mrc_peer *peer, xa_mark_t mark, bool on)
+{
+	struct xarray *peers = &peer->table->by_index;
+
+	xa_lock_bh(peers);
+	if (on)
+		__xa_set_mark(peers, peer->index, mark);
+	else
+		__xa_clear_mark(peers, peer->index, mark);
+	xa_unlock_bh(peers);
+}
+
+/* Puts @peer to rest, or else has that tried again later. */
+static void mrc_peer_settle(struct mrc_peer *peer)
+{
+	bool awake = !mrc_peer_rest(peer);
+
+	mrc_peer_mark(peer, MRC_PEER_AWAKE, awake);
+	if (awake)
+		queue_delayed_work(mrc_wq, &peer->table->tidy_work, MRC_TIDY_PERIOD);
+}
+
 static struct mrc_peer *mrc_peer_add(struct mrc_peer_table *table, const struct mrc_dest *dest)
 {
 	struct mrc_peer *peer;
@@ -166,8 +196,8 @@ static struct mrc_peer *mrc_peer_add(struct mrc_peer_table *table, const struct 
 	if (IS_ERR(peer))
 		return peer;
 
-	err = xa_alloc(&table->by_index, &peer->index, peer, XA_LIMIT(0, MRC_PEERS_MAX - 1),
-		       GFP_KERNEL);
+	err = xa_alloc_bh(&table->by_index, &peer->index, peer, XA_LIMIT(0, MRC_PEERS_MAX - 1),
+			  GFP_KERNEL);
 	if (err)
 		goto err_peer;
 
@@ -177,13 +207,25 @@ static struct mrc_peer *mrc_peer_add(struct mrc_peer_table *table, const struct 
 
 	kref_get(&table->ref);
 	mrc_peer_make_idle(table, peer);
+	mrc_peer_settle(peer);
 	return peer;
 
 err_index:
-	xa_erase(&table->by_index, peer->index);
+	xa_erase_bh(&table->by_index, peer->index);
 err_peer:
 	mrc_peer_destroy(peer);
 	return ERR_PTR(err == -EBUSY ? -ENOBUFS : err);
+}
+
+static void mrc_peer_update(struct mrc_peer *peer)
+{
+	mrc_peer_mark(peer, MRC_PEER_STALE, false);
+	if (mrc_peer_reload(peer, peer->table->mdev) == -ENOMEM) {
+		mrc_peer_mark(peer, MRC_PEER_STALE, true);
+		queue_delayed_work(mrc_wq, &peer->table->reload_work, HZ / 10);
+	}
+	mrc_peer_settle(peer);
+	mrc_peer_xmit(peer);
 }
 
 static struct mrc_peer *mrc_peer_find_or_add(struct mrc_peer_table *table,
@@ -202,6 +244,9 @@ static struct mrc_peer *mrc_peer_find_or_add(struct mrc_peer_table *table,
 		peer = mrc_peer_next(peer);
 	rcu_read_unlock();
 
+	/* A new queue pair takes its PMTU from the paths, so those must be current. */
+	if (peer && mrc_dev_is_changing(table->mdev))
+		mrc_peer_update(peer);
 	return peer ?: mrc_peer_add(table, dest);
 }
 
@@ -257,20 +302,40 @@ void mrc_peer_put(struct mrc_peer *peer)
 	kref_put(&table->ref, mrc_peer_table_free);
 }
 
-static void mrc_peer_table_reload(struct mrc_peer_table *table, bool all)
+/* A peer that has no paths at present may get some from any change. */
+static int mrc_peer_visit_changed(struct mrc_peer *peer, void *context)
 {
-	struct mrc_peer *peer;
-	unsigned long index;
+	const struct mrc_changes *changes = context;
+	bool stale;
 
-	xa_for_each(&table->by_index, index, peer) {
-		if (all || peer->stale) {
-			peer->stale = mrc_peer_reload(peer, table->mdev) == -ENOMEM;
-			mrc_peer_xmit(peer);
-		}
-		if (peer->stale)
-			mod_delayed_work(mrc_wq, &table->tidy_work, HZ / 10);
-		cond_resched();
-	}
+	rcu_read_lock();
+	stale = !peer->planes ||
+		mrc_path_list_is_stale(peer->list, peer->table->mdev, &peer->dest, changes);
+	rcu_read_unlock();
+
+	if (stale)
+		mrc_peer_update(peer);
+	else if (changes->carrier)
+		mrc_peer_xmit(peer);	/* reads the carrier, and tells the peer */
+	return 0;
+}
+
+static int mrc_peer_visit_stale(struct mrc_peer *peer, void *context)
+{
+	mrc_peer_update(peer);
+	return 0;
+}
+
+static int mrc_peer_visit_awake(struct mrc_peer *peer, void *context)
+{
+	mrc_peer_settle(peer);
+	return 0;
+}
+
+static void mrc_peer_table_reload_work(struct work_struct *work)
+{
+	mrc_peer_table_walk(container_of(work, struct mrc_peer_table, reload_work.work),
+			    MRC_PEER_STALE, 0, mrc_peer_visit_stale, NULL);
 }
 
 static void mrc_peer_table_tidy_work(struct work_struct *work)
@@ -283,11 +348,11 @@ static void mrc_peer_table_tidy_work(struct work_struct *work)
 		list_for_each_entry_safe(peer, next, &table->idle, idle_node)
 			if (mrc_peer_has_expired(peer))
 				mrc_peer_remove(table, peer);
-		mrc_peer_table_reload(table, false);
 		if (table->idle_count)
 			queue_delayed_work(mrc_wq, &table->tidy_work, MRC_TIDY_PERIOD);
 	}
 	mutex_unlock(&table->mutex);
+	mrc_peer_table_walk(table, MRC_PEER_AWAKE, 0, mrc_peer_visit_awake, NULL);
 }
 
 static bool mrc_peer_table_take_wanted(struct mrc_peer_table *table, struct in6_addr *remote)
@@ -365,28 +430,10 @@ bool mrc_peer_table_steer(struct mrc_dev *mdev, const struct in6_addr *remote, u
 	return false;
 }
 
-void mrc_peer_table_reconfigure(struct mrc_dev *mdev)
+void mrc_peer_table_reconfigure(struct mrc_dev *mdev, const struct mrc_changes *changes)
 {
-	struct mrc_peer_table *table = mrc_dev_transport(mdev);
-
-	mutex_lock(&table->mutex);
-	mrc_peer_table_reload(table, true);
-	mutex_unlock(&table->mutex);
-}
-
-/* mrc_peer_xmit() reads the planes' carrier, and announces any change to the peer. */
-void mrc_peer_table_carrier(struct mrc_dev *mdev)
-{
-	struct mrc_peer_table *table = mrc_dev_transport(mdev);
-	struct mrc_peer *peer;
-	unsigned long index;
-
-	mutex_lock(&table->mutex);
-	xa_for_each(&table->by_index, index, peer) {
-		mrc_peer_xmit(peer);
-		cond_resched();
-	}
-	mutex_unlock(&table->mutex);
+	mrc_peer_table_walk(mrc_dev_transport(mdev), XA_PRESENT, 0, mrc_peer_visit_changed,
+			    (void *)changes);
 }
 
 void *mrc_peer_table_create(struct mrc_dev *mdev)
@@ -407,10 +454,11 @@ void *mrc_peer_table_create(struct mrc_dev *mdev)
 	kref_init(&table->ref);
 	mutex_init(&table->mutex);
 	table->mdev = mdev;
-	xa_init_flags(&table->by_index, XA_FLAGS_ALLOC);
+	xa_init_flags(&table->by_index, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
 	INIT_LIST_HEAD(&table->idle);
 	spin_lock_init(&table->wanted_lock);
 	INIT_WORK(&table->create_work, mrc_peer_table_create_work);
+	INIT_DELAYED_WORK(&table->reload_work, mrc_peer_table_reload_work);
 	INIT_DELAYED_WORK(&table->tidy_work, mrc_peer_table_tidy_work);
 	return table;
 }
@@ -432,6 +480,7 @@ void mrc_peer_table_destroy(struct mrc_dev *mdev)
 	mutex_unlock(&table->mutex);
 
 	cancel_work_sync(&table->create_work);
+	cancel_delayed_work_sync(&table->reload_work);
 	cancel_delayed_work_sync(&table->tidy_work);
 	kref_put(&table->ref, mrc_peer_table_free);
 }

@@ -49,6 +49,8 @@ void mrc_peer_count_qp(struct mrc_peer *peer, const struct mrc_qp *qp, int chang
 		if (probes->qps[i])
 			probes->pmtu = MRC_PMTU_MIN << i;
 
+	if (change > 0)
+		probes->trimmable = qp->remote.caps & MRC_CAP_TRIM_NACK;
 	peer->extensions |= qp->extensions & MRC_EXT_PADDED_PROBES;
 }
 
@@ -58,60 +60,79 @@ static u16 mrc_peer_probe_id(struct mrc_peer *peer)
 }
 
 /* Records an EV probe or a reliability probe on @path, and returns its id. */
-u16 mrc_peer_probe_start(struct mrc_peer *peer, u16 path)
+u16 mrc_peer_probe_start(struct mrc_peer *peer, u16 path, enum mrc_class class)
 {
 	u16 id = mrc_peer_probe_id(peer);
 
-	peer->probes.slots[id % MRC_PROBE_SLOTS] = (struct mrc_probe_slot){ ++peer->now, id, path };
+	peer->probes.slots[id % MRC_PROBE_SLOTS] =
+		(struct mrc_probe_slot){ ++peer->now, id, path, class != MRC_CLASS_CONTROL };
 	return id;
 }
 
-static void mrc_peer_probe(struct mrc_path_set *set, u16 path, u64 now)
+/* Queues an EV probe, padded to the length of a write of @pmtu unless that is 0. */
+static struct mrc_probe_slot *mrc_peer_queue_probe(struct mrc_peer *peer, u16 path,
+						   enum mrc_class class, u32 pmtu)
 {
-	struct mrc_peer *peer = container_of(set, struct mrc_peer, sender.paths);
-	struct mrc_header hdr = mrc_ev_probe;
-
-	hdr.psn = mrc_peer_probe_start(peer, path);
-	mrc_peer_queue_control(peer, &hdr, path, 0);
-	mrc_stat_inc(peer->mdev, MRC_STAT_TX_EV_PROBES);
-}
-
-static void mrc_peer_probe_padded(struct mrc_peer *peer, u16 path, u32 pmtu)
-{
-	u32 len = MRC_WRITE_OVERHEAD + pmtu;
+	u32 len = pmtu ? MRC_WRITE_OVERHEAD + pmtu : MRC_HEADER_MAX;
 	struct sk_buff *skb = mrc_packet_alloc(len);
 	struct mrc_header hdr = mrc_ev_probe;
+	struct mrc_probe_slot *slot;
+	u32 built;
 
 	mrc_stat_inc(peer->mdev, skb ? MRC_STAT_TX_EV_PROBES : MRC_STAT_TX_NO_MEMORY);
 	if (!skb)
-		return;
+		return NULL;
 
-	hdr.psn = mrc_peer_probe_start(peer, path);
-	peer->probes.slots[hdr.psn % MRC_PROBE_SLOTS].padded = true;
-	mrc_wire_build(__skb_put_zero(skb, len), &hdr);
-	mrc_peer_queue(peer, skb, path, MRC_CLASS_NO_TRIM);
+	hdr.psn = mrc_peer_probe_start(peer, path, class);
+	slot = &peer->probes.slots[hdr.psn % MRC_PROBE_SLOTS];
+	slot->padded = pmtu;
+	built = mrc_wire_build(__skb_put_zero(skb, len), &hdr);
+	if (!pmtu)
+		__skb_trim(skb, built);
+	mrc_peer_queue(peer, skb, path, class);
+	return slot;
 }
 
-/* A retired path answers small probes, but its fault may be a small MTU. So the path is
- * revived only once a probe as long as a write has crossed it. The specification has no
- * such probe: a peer that has never answered one gets the path back at once, and is tried
- * with a padded probe on some good path.
+/* The specification has EV probes in the control class alone. So to another implementation
+ * one that should follow the writes is sent there, and is taken to have followed them.
+ */
+static void mrc_peer_probe(struct mrc_path_set *set, u16 path, u64 now)
+{
+	struct mrc_peer *peer = container_of(set, struct mrc_peer, sender.paths);
+	bool behind = set->paths[path].probe_kind == MRC_PROBE_BEHIND;
+	bool ours = peer->extensions & MRC_EXT_COUNTERSIGNED;
+	struct mrc_probe_slot *slot;
+
+	slot = mrc_peer_queue_probe(peer, path,
+				    behind && ours ? MRC_CLASS_NO_TRIM : MRC_CLASS_CONTROL, 0);
+	if (slot)
+		slot->behind = behind;
+}
+
+/* A path that is out of use answers small probes, but its fault may be a small MTU or
+ * the data's class. So the path is revived only once a probe like a write has crossed it. The
+ * specification has no such probe: a peer that has never answered one gets the path back at
+ * once, and is tried with a padded probe on some good path.
  */
 static void mrc_peer_try_revival(struct mrc_peer *peer, const struct mrc_probe_slot *probe)
 {
 	struct mrc_path_set *set = &peer->sender.paths;
+	enum mrc_class class = MRC_CLASS_NO_TRIM;
 	u32 pmtu = peer->probes.pmtu;
 	u16 path = probe->path;
 
+	mrc_path_set_charge(set, path, peer->now);
 	if (list_empty(&peer->qps))
 		pmtu = min(pmtu, mrc_peer_pmtu(peer));
 
 	if (!pmtu || !(peer->extensions & MRC_EXT_PADDED_PROBES)) {
 		path = mrc_path_set_pick_flow(set, get_random_u32());
 		mrc_path_set_revive(set, probe->path, probe->sent_ns, peer->now);
+	} else if (peer->probes.trimmable && peer->extensions & MRC_EXT_COUNTERSIGNED) {
+		class = MRC_CLASS_DATA;
 	}
 	if (pmtu && path != MRC_PATH_NONE)
-		mrc_peer_probe_padded(peer, path, pmtu);
+		mrc_peer_queue_probe(peer, path, class, pmtu);
 }
 
 /* Takes in the answer to probe @id. Returns the probe's path, or -ENOENT. */
@@ -121,6 +142,7 @@ int mrc_peer_probe_finish(struct mrc_peer *peer, u16 id)
 	struct mrc_sender *sender = &peer->sender;
 	struct mrc_probe_slot probe = *slot;
 	u64 rtt_ns = peer->now - probe.sent_ns;
+	u8 plane;
 
 	if (!probe.sent_ns || probe.id != id)
 		return -ENOENT;
@@ -132,8 +154,13 @@ int mrc_peer_probe_finish(struct mrc_peer *peer, u16 id)
 		return probe.path;
 	}
 
-	rtt_ns = mrc_sender_full_rtt_ns(sender, sender->paths.paths[probe.path].plane, 0, rtt_ns);
-	mrc_nscc_observe_rtt(&sender->cc, rtt_ns);
+	plane = sender->paths.paths[probe.path].plane;
+	if (!probe.behind)
+		mrc_nscc_on_probe(&sender->cc,
+				  mrc_path_set_full_rtt_ns(&sender->paths, plane, 0, rtt_ns));
+	else
+		mrc_path_set_followed(&sender->paths, probe.path, probe.sent_ns, rtt_ns);
+
 	if (mrc_path_set_answered(&sender->paths, probe.path, probe.sent_ns, peer->now))
 		mrc_peer_try_revival(peer, &probe);
 	return probe.path;
@@ -180,6 +207,7 @@ u64 mrc_peer_poll(struct mrc_peer *peer)
 {
 	if (peer->announced != peer->sender.paths.up)
 		mrc_peer_announce(peer);
+	mrc_peer_rouse(peer);
 	return mrc_sender_poll(&peer->sender, mrc_peer_probe, peer->now);
 }
 

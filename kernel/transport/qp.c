@@ -90,10 +90,14 @@ void mrc_qp_attach(struct mrc_qp *qp, struct mrc_peer *peer)
 	/* Publishes the peer to mrc_qp_peer(). */
 	smp_store_release(&qp->peer, peer);
 
-	/* The first connection in a while finds the round trip, and the dead planes. */
+	/* A connection keeps the peer, but only traffic wakes it. */
+	if (set->used_ns == peer->rested_ns)
+		peer->rested_ns = peer->now;
 	mrc_path_set_touch(set, peer->now);
+
+	/* The first connection in a while finds the round trip, and the dead planes. */
 	if (!set->swept_ns || peer->now - set->swept_ns > NSEC_PER_SEC)
-		mrc_path_set_sweep(set, peer->now);
+		mrc_path_set_sweep(set, MRC_PROBE_SWEEP, peer->now);
 }
 
 /* Makes @qp ready, under its peer's lock. Both ends are filled in. */
@@ -186,7 +190,7 @@ static bool mrc_qp_terminate(struct mrc_qp *qp, int error, u8 reason)
 	/* Others may use the window that is now free. This can be a call from
 	 * &mrc_qp_ops.event, so mrc_peer_xmit() would recurse.
 	 */
-	if (!list_empty(&peer->turns) || !list_empty(&peer->lost))
+	if (mrc_peer_has_backlog(peer))
 		mrc_peer_schedule(peer);
 	spin_unlock_bh(&peer->lock);
 

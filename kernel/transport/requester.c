@@ -7,6 +7,9 @@
 
 #include "transport/qp.h"
 
+#define MRC_TURN_PACKETS	16
+#define MRC_FRESH_PACKETS	4	/* in a message that goes first as a whole */
+
 static u32 mrc_requester_chunks(u8 mpr)
 {
 	return mrc_psn_map_words(mpr) * 64 / MRC_CHUNK_PACKETS;
@@ -42,6 +45,7 @@ void mrc_requester_start(struct mrc_qp *qp, void *memory)
 	mrc_send_window_init(&req->win, (u64 *)(req->chunks + chunks), capacity, qp->local.psn,
 			     qp->local.caps & qp->remote.caps & MRC_CAP_DYNAMIC_MPR);
 	mrc_send_window_resize(&req->win, qp->remote.mpr);
+	req->asked = req->win.next;
 }
 
 /* Gives the next packet of @qp->req.sending its PSN and a record, which is on no list.
@@ -88,10 +92,35 @@ void mrc_requester_remove(struct mrc_peer *peer, struct mrc_sent *sent)
 	*chunk = NULL;
 }
 
-/* Queues a packet in flight to be sent again. */
+static void mrc_requester_pause(struct mrc_qp *qp)
+{
+	struct mrc_requester *req = &qp->req;
+
+	if (req->resume_ns)
+		return;
+
+	req->resume_ns = qp->peer->now + mrc_backoff_ns(mrc_peer_timeout_ns(qp->peer),
+							mrc_qp_limit_ns(qp), req->refusals);
+	req->refusals = min(req->refusals + 1, 255);
+}
+
+/* Queues a packet in flight to be sent again. A queue pair that is refused pauses. One that
+ * is unanswered resends its oldest packet once, and then leaves the asking to its watchdog.
+ */
 void mrc_requester_lose(struct mrc_peer *peer, struct mrc_sent *sent, enum mrc_loss why)
 {
-	list_move_tail(&sent->node, &peer->lost);
+	struct mrc_requester *req = &sent->qp->req;
+	struct list_head *list = &peer->lost;
+
+	if (why == MRC_LOSS_REFUSED)
+		mrc_requester_pause(sent->qp);
+	if (why == MRC_LOSS_UNANSWERED) {
+		req->answered = false;
+		if (sent->packet.tries > 1 || sent->packet.psn != req->win.cack + 1)
+			list = &req->parked;
+	}
+
+	list_move_tail(&sent->node, list);
 	mrc_loss_declare(&peer->sender, &sent->packet, why, peer->now);
 }
 
@@ -111,6 +140,8 @@ void mrc_requester_fetch(struct mrc_qp *qp)
 	msg->last_psn = msg->first_psn + (msg->len ? (msg->len - 1) / qp->local.pmtu : 0);
 	atomic_set(&msg->unbuilt, 0);
 	list_add_tail(&msg->node, &req->msgs);
+	if (!req->started)
+		mrc_nscc_on_flow(&qp->peer->sender.cc);
 	req->started = true;
 }
 
@@ -120,7 +151,7 @@ bool mrc_requester_is_ready(const struct mrc_qp *qp)
 	const struct mrc_requester *req = &qp->req;
 	const struct mrc_msg *msg = req->sending;
 
-	if (!msg || req->deadline.retries >= MRC_RETRIES_SUSPEND ||
+	if (!msg || mrc_requester_stands_aside(req) || !list_empty(&req->parked) ||
 	    !mrc_send_window_allows(&req->win, req->win.next))
 		return false;
 
@@ -128,21 +159,45 @@ bool mrc_requester_is_ready(const struct mrc_qp *qp)
 	       req->wimms < max_t(u16, qp->remote.max_wimm, 1);
 }
 
-void mrc_requester_end_turn(struct mrc_qp *qp)
+static void mrc_requester_enqueue(struct mrc_qp *qp, enum mrc_rank rank, u8 packets)
 {
-	if (list_is_first(&qp->req.turn_node, &qp->peer->turns))
-		qp->peer->turn_packets = 0;
-	list_del_init(&qp->req.turn_node);
+	qp->req.rank = rank;
+	qp->req.turn_packets = packets;
+	list_move_tail(&qp->req.turn_node, &qp->peer->turns[rank]);
+}
+
+/* Puts @qp behind the others of its rank. */
+void mrc_requester_next_turn(struct mrc_qp *qp)
+{
+	mrc_requester_enqueue(qp, qp->req.answered ? MRC_RANK_ANSWERED : MRC_RANK_UNANSWERED,
+			      MRC_TURN_PACKETS);
+}
+
+/* A short message goes first as a whole. A long one sends one packet, to draw an answer. */
+static void mrc_requester_first_turn(struct mrc_qp *qp)
+{
+	u32 packets = qp->req.sending->last_psn - qp->req.sending->first_psn + 1;
+
+	mrc_requester_enqueue(qp, MRC_RANK_FRESH, packets <= MRC_FRESH_PACKETS ? packets : 1);
 }
 
 /* When the responder's silence calls for a probe. */
 u64 mrc_requester_retry_ns(const struct mrc_qp *qp)
 {
+	if (qp->req.resume_ns)
+		return qp->req.resume_ns;
 	if (!mrc_requester_expects(&qp->req))
 		return MRC_NEVER;
+	if (qp->req.deferred)
+		return qp->req.deadline.silent_ns +
+		       mrc_backoff_ns(mrc_peer_timeout_ns(qp->peer), mrc_qp_limit_ns(qp), ~0U);
 
+	/* With some paths dead at both ends, half of all retries can fail. A wait that doubled
+	 * with each would have no finite mean.
+	 */
 	return mrc_deadline_retry_ns(&qp->req.deadline, mrc_peer_timeout_ns(qp->peer),
-				     mrc_qp_limit_ns(qp));
+				     mrc_qp_limit_ns(qp),
+				     max(mrc_path_set_chance_run(&qp->peer->sender.paths), 2U));
 }
 
 /* When @qp times out. */
@@ -167,25 +222,55 @@ void mrc_requester_arm(struct mrc_qp *qp)
 			 min(mrc_requester_retry_ns(qp), mrc_requester_expiry_ns(qp)));
 }
 
+/* A write of @qp is sent. */
+void mrc_requester_sent(struct mrc_qp *qp)
+{
+	struct mrc_requester *req = &qp->req;
+
+	req->deadline.sent_ns = qp->peer->now;
+	if (unlikely(req->deferred)) {
+		req->deferred = false;
+		req->deadline.silent_ns = qp->peer->now;
+		mrc_requester_arm(qp);
+	}
+}
+
 /* Gives @qp a turn if it has anything to send. */
 void mrc_requester_wake(struct mrc_qp *qp)
 {
 	struct mrc_requester *req = &qp->req;
+	bool fresh = !req->sending;
 
 	lockdep_assert_held(&qp->peer->lock);
 
 	if (qp->state != MRC_QP_READY)
 		return;
 
-	if (list_empty(&req->msgs))
+	if (list_empty(&req->msgs)) {
 		mrc_deadline_start(&req->deadline, qp->peer->now);
-	if (!req->sending)
+		req->answered = false;
+	}
+	if (fresh)
 		mrc_requester_fetch(qp);
 	if (qp->remote.assumed && req->sending && mrc_qp_has(qp, MRC_EXT_LIMITS_QUERY))
 		mrc_cm->limits_wanted(qp);
-	if (list_empty(&req->turn_node) && mrc_requester_is_ready(qp))
-		list_add_tail(&req->turn_node, &qp->peer->turns);
+
+	if (!mrc_requester_is_ready(qp))
+		list_del_init(&req->turn_node);
+	else if (fresh)
+		mrc_requester_first_turn(qp);
+	else if (list_empty(&req->turn_node) || (req->rank == MRC_RANK_UNANSWERED && req->answered))
+		mrc_requester_next_turn(qp);
 	mrc_requester_arm(qp);
+}
+
+/* The pause after a refusal is over. */
+void mrc_requester_resume(struct mrc_qp *qp)
+{
+	qp->req.resume_ns = 0;
+	qp->req.deadline.silent_ns = qp->peer->now;
+	list_splice_init(&qp->req.parked, &qp->peer->lost);
+	mrc_requester_wake(qp);
 }
 
 /* The far end of @qp has sent feedback. */
@@ -197,7 +282,10 @@ void mrc_requester_heard(struct mrc_qp *qp)
 	peer->heard_ns = peer->now;
 	mrc_deadline_heard(&req->deadline, peer->now);
 	WRITE_ONCE(req->sack_due, false);
-	list_splice_init(&req->parked, &peer->lost);
+	req->answered = true;
+	req->deferred = false;
+	if (!req->resume_ns)
+		list_splice_init(&req->parked, &peer->lost);
 	mrc_requester_wake(qp);
 }
 

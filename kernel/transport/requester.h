@@ -42,12 +42,20 @@ struct mrc_sent_chunk {
  * @sending: the last of them, if it has packets yet to send
  * @parked: lost packets that must wait for feedback from the responder
  * @turn_node: in &mrc_peer.turns, while there may be a new packet to send
+ * @turn_packets: how many more packets this turn allows
+ * @rank: an &enum mrc_rank, for the list that @turn_node is in
+ * @answered: the responder has sent feedback since the queue pair was idle or unanswered
+ * @deferred: the watchdog waits for as long as it may, or until the next packet is sent
+ * @refusals: pauses since the responder last accepted something new
+ * @resume_ns: when the pause after a refusal ends, or 0
+ * @retried_ns: when the watchdog last acted
  * @msn: the number of the last message taken
  * @rqmsn: and of the last with an Immediate
  * @wimms: how many messages with an Immediate are begun and not completed
  * @started: some message was taken
  * @sack_due: a packet has asked for a SACK, and no feedback has come; read locklessly
- * @asked_ns: when a new packet last asked for a SACK
+ * @asked: the PSN after the last new packet that asked for a SACK, or that a probe followed
+ * @asked_ns: when a new packet last asked
  * @deadline: when to probe the responder, and when to give it up
  * @timer: for @deadline
  * @bytes: payload sent, each byte once
@@ -62,11 +70,19 @@ struct mrc_requester {
 	struct mrc_msg *sending;
 	struct list_head parked;
 	struct list_head turn_node;
+	u8 turn_packets;
+	u8 rank;
+	bool answered;
+	bool deferred;
+	u8 refusals;
+	u64 resume_ns;
+	u64 retried_ns;
 	u16 msn;
 	u16 rqmsn;
 	u16 wimms;
 	bool started;
 	bool sack_due;
+	u32 asked;
 	u64 asked_ns;
 	struct mrc_deadline deadline;
 	struct mrc_timer timer;
@@ -99,6 +115,12 @@ static inline bool mrc_requester_expects(const struct mrc_requester *req)
 		list_first_entry(&req->msgs, struct mrc_msg, node) != req->sending);
 }
 
+/* Whether nothing may be sent, until feedback comes or a pause ends. */
+static inline bool mrc_requester_stands_aside(const struct mrc_requester *req)
+{
+	return req->resume_ns || req->deadline.retries >= MRC_RETRIES_SUSPEND;
+}
+
 /* requester.c keeps the messages and the packets' records. */
 void *mrc_requester_alloc(const struct mrc_qp_end *remote, gfp_t gfp);
 void mrc_requester_start(struct mrc_qp *qp, void *memory);
@@ -107,10 +129,12 @@ void mrc_requester_remove(struct mrc_peer *peer, struct mrc_sent *sent);
 void mrc_requester_lose(struct mrc_peer *peer, struct mrc_sent *sent, enum mrc_loss why);
 void mrc_requester_fetch(struct mrc_qp *qp);
 bool mrc_requester_is_ready(const struct mrc_qp *qp);
-void mrc_requester_end_turn(struct mrc_qp *qp);
+void mrc_requester_next_turn(struct mrc_qp *qp);
+void mrc_requester_resume(struct mrc_qp *qp);
 u64 mrc_requester_retry_ns(const struct mrc_qp *qp);
 u64 mrc_requester_expiry_ns(const struct mrc_qp *qp);
 void mrc_requester_arm(struct mrc_qp *qp);
+void mrc_requester_sent(struct mrc_qp *qp);
 void mrc_requester_wake(struct mrc_qp *qp);
 void mrc_requester_heard(struct mrc_qp *qp);
 void mrc_requester_learn_limits(struct mrc_qp *qp, u8 mpr, u16 max_wimm);

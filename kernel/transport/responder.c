@@ -34,6 +34,8 @@ struct mrc_trigger {
 	struct mrc_header sack;
 	/* the second, likewise: an ACK, or the NAK that follows one */
 	struct mrc_header ack;
+	u32 packets;			/* the writes since the SACK before */
+	u8 planes;			/* and their planes */
 	bool refuse;			/* a NAK is due */
 	bool repeated;			/* the requester is missing our replies */
 };
@@ -105,6 +107,9 @@ static void mrc_responder_prepare_plain_sack(struct mrc_trigger *t)
 	sack->timestamp = mrc_responder_timestamp(&t->echo);
 	mrc_recv_window_report(&resp->win, sack);
 	resp->sack_owed = false;
+	t->packets = resp->packets;
+	t->planes = resp->planes;
+	resp->packets = 0;
 	resp->planes = 0;
 
 	if (qp->local.caps & qp->remote.caps & MRC_CAP_DYNAMIC_MPR)
@@ -247,6 +252,7 @@ static void mrc_responder_commit(struct mrc_trigger *t)
 	need = mrc_recv_window_commit(&resp->win, t->echo.psn, hdr,
 				      mrc_wire_nominal_size(t->rx->len));
 	resp->bytes += hdr->write.len;
+	resp->packets++;
 	resp->planes |= BIT(t->echo.plane);
 	if (resp->win.cack != old_cack)
 		mrc_responder_deliver(t->qp);
@@ -419,10 +425,11 @@ static void mrc_responder_reply(struct mrc_trigger *t)
 	if (peer->mdev) {
 		u16 path = mrc_peer_reply_path(peer, t->echo.plane);
 
+		mrc_peer_arrived(peer, t->planes, t->packets);
 		mrc_responder_send(t, &t->sack, path);
 		mrc_responder_send(t, &t->ack, path);
 		if (t->repeated)
-			mrc_path_set_sweep(&peer->sender.paths, peer->now);
+			mrc_path_set_sweep(&peer->sender.paths, MRC_PROBE_SWEEP, peer->now);
 		if (t->refuse)
 			mrc_completer_fail(qp, qp->resp.error, qp->resp.syndrome, NULL);
 	}

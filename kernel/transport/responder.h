@@ -52,7 +52,8 @@ struct mrc_echo {
  * @bytes: payload placed
  * @batch_end: runs once the packets that were waiting have been received
  * @postponed: with @sack_owed, the latest packet whose SACK is left to @batch_end
- * @planes: the planes on which packets came since the last SACK
+ * @packets: how many packets came since the last SACK
+ * @planes: the planes on which they came
  * @reply_plane: the plane of the last postponed SACK
  * @sack_owed: no SACK has been sent since @postponed came
  * @progress_owed: the cumulative ACK moved, and the socket is yet to be told
@@ -75,6 +76,7 @@ struct mrc_responder {
 	u64 bytes;
 	struct tasklet_struct batch_end;
 	struct mrc_echo postponed;
+	u32 packets;
 	u8 planes;
 	u8 reply_plane;
 	bool sack_owed;

@@ -13,7 +13,9 @@
 TRACE_DEFINE_ENUM(MRC_LOSS_OVERTAKEN);
 TRACE_DEFINE_ENUM(MRC_LOSS_TIMEOUT);
 TRACE_DEFINE_ENUM(MRC_LOSS_TRIMMED);
+TRACE_DEFINE_ENUM(MRC_LOSS_TRIMMED_LAST);
 TRACE_DEFINE_ENUM(MRC_LOSS_REFUSED);
+TRACE_DEFINE_ENUM(MRC_LOSS_UNANSWERED);
 
 TRACE_EVENT(mrc_loss,
 	    TP_PROTO(const struct mrc_sent *sent, enum mrc_loss why, u64 now),
@@ -39,7 +41,9 @@ TRACE_EVENT(mrc_loss,
 				       { MRC_LOSS_OVERTAKEN, "overtaken" },
 				       { MRC_LOSS_TIMEOUT, "timeout" },
 				       { MRC_LOSS_TRIMMED, "trimmed" },
-				       { MRC_LOSS_REFUSED, "refused" })));
+				       { MRC_LOSS_TRIMMED_LAST, "trimmed" },
+				       { MRC_LOSS_REFUSED, "refused" },
+				       { MRC_LOSS_UNANSWERED, "unanswered" })));
 
 TRACE_EVENT(mrc_window,
 	    TP_PROTO(const struct mrc_peer *peer, const struct mrc_nscc_feedback *ack),

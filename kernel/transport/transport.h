@@ -175,8 +175,9 @@ const struct mrc_qp_end *mrc_qp_local(const struct mrc_qp *qp);
 const struct mrc_qp_end *mrc_qp_remote(const struct mrc_qp *qp);
 int mrc_qp_ifindex(const struct mrc_qp *qp);
 
-/* The smoothed round trip to the peer, or 0. */
+/* The smoothed round trip to the peer and the largest congestion window, or 0. */
 u64 mrc_qp_srtt_ns(const struct mrc_qp *qp);
+u32 mrc_qp_max_cwnd(const struct mrc_qp *qp);
 
 /* Why @qp failed: what a callback or mrc_qp_abort() gave, or
  *

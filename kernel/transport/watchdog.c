@@ -12,7 +12,8 @@
 #include "transport/qp.h"
 
 /* Counts a retry in @deadline, and returns a path for it: by turns, the one that delivered
- * last and one at random. From the second retry on, all planes are probed too.
+ * last and one at random. From the second retry on, all planes are probed too: if the queue
+ * pair is gone, those answers show that its writes are no longer in flight.
  */
 u16 mrc_watchdog_retry(struct mrc_peer *peer, struct mrc_deadline *deadline)
 {
@@ -22,7 +23,7 @@ u16 mrc_watchdog_retry(struct mrc_peer *peer, struct mrc_deadline *deadline)
 	mrc_deadline_retried(deadline, peer->now);
 	mrc_path_set_touch(set, peer->now);
 	if (deadline->retries > 1)
-		mrc_path_set_sweep(set, peer->now);
+		mrc_path_set_sweep(set, MRC_PROBE_BEHIND, peer->now);
 
 	if (!(deadline->retries & 1))
 		return mrc_path_set_pick_flow(set, get_random_u32());
@@ -42,7 +43,7 @@ static void mrc_watchdog_probe(struct mrc_qp *qp, u16 path)
 		.opcode = MRC_OP_PROBE,
 		.dqp = qp->remote.qpn,
 		.probe = {
-			.id = mrc_peer_probe_start(qp->peer, path),
+			.id = mrc_peer_probe_start(qp->peer, path, MRC_CLASS_NO_TRIM),
 			.spdcid = qp->local.qpn,
 			.dpdcid = qp->remote.qpn,
 		},
@@ -54,11 +55,33 @@ static void mrc_watchdog_probe(struct mrc_qp *qp, u16 path)
 		mrc_peer_queue(qp->peer, skb, path, MRC_CLASS_NO_TRIM);
 }
 
+/* Whether no answer is due yet, and packets will follow as the ports and pacing allow. */
+static bool mrc_watchdog_is_early(const struct mrc_qp *qp)
+{
+	struct mrc_peer *peer = qp->peer;
+	const struct mrc_sent *resend;
+
+	if (!qp->req.answered || qp->req.sack_due)
+		return false;
+
+	resend = list_first_entry_or_null(&peer->lost, struct mrc_sent, node);
+	if (resend && resend->qp == qp && !peer->sender.cc.inflight)
+		return true;
+	return peer->waiting && mrc_requester_is_ready(qp);
+}
+
 static void mrc_watchdog_stalled(struct mrc_qp *qp)
 {
 	struct mrc_requester *req = &qp->req;
-	u16 path = mrc_watchdog_retry(qp->peer, &req->deadline);
+	u16 path;
 
+	req->retried_ns = qp->peer->now;
+	req->deferred = !req->deferred && mrc_watchdog_is_early(qp);
+	if (req->deferred)
+		return;
+
+	req->asked = req->win.next;
+	path = mrc_watchdog_retry(qp->peer, &req->deadline);
 	if (path == MRC_PATH_NONE)
 		return;
 
@@ -79,8 +102,14 @@ enum hrtimer_restart mrc_watchdog_timeout(struct hrtimer *hrtimer)
 	mrc_timer_fired(&qp->req.timer);
 
 	if (qp->state == MRC_QP_READY) {
+		/* It is no fault to wait for a port that is serving other peers. */
+		if (peer->waiting && !mrc_requester_expects(&qp->req))
+			mrc_deadline_excuse(&qp->req.deadline, mrc_queue_served_ns(peer->mdev));
+
 		if (peer->now >= mrc_requester_expiry_ns(qp))
 			mrc_completer_fail(qp, -ETIMEDOUT, MRC_CLOSE_ABORTED, NULL);
+		else if (qp->req.resume_ns && peer->now >= qp->req.resume_ns)
+			mrc_requester_resume(qp);
 		else if (peer->now >= mrc_requester_retry_ns(qp))
 			mrc_watchdog_stalled(qp);
 	}

@@ -3,8 +3,7 @@
  * stages:
  *
  *   plan   under the peer's lock: choose the PSN and the path of each packet, and record
- *          the packet as in flight. Lost packets go first. The queue pairs then take
- *          turns of several packets, so that one SACK can answer a whole turn.
+ *          the packet as in flight. See plan.c.
  *   build  without that lock: make the skb, attach the payload, write the headers.
  *   send   hand each skb to the fabric, which adds the iCRC and the lower headers.
  *
@@ -16,258 +15,13 @@
  */
 
 #include "fabric/stats.h"
-#include "transport/qp.h"
+#include "transport/plan.h"
 
-#define MRC_BURST_PACKETS	16
-#define MRC_BURSTS		4		/* in one call; then the timer takes over */
-#define MRC_TURN_PACKETS	16
-#define MRC_RETRY_NS		NSEC_PER_MSEC	/* with no plane or no memory */
-
-/* One write packet, from its planning until it is sent. */
-struct mrc_planned {
-	struct mrc_qp *qp;		/* its queue pair, valid under RCU */
-	struct mrc_msg *msg;		/* its message, valid until the packet is built */
-	const struct mrc_path *path;	/* its path, valid under RCU */
-	u32 psn;
-	u32 entropy;
-	int error;			/* why it could not be built, or 0 */
-	bool rtx;			/* BTH.rtx */
-	bool ack_request;		/* BTH.ar */
-};
-
-struct mrc_burst {
-	struct mrc_planned writes[MRC_BURST_PACKETS];
-	unsigned int count;
-};
-
-/* The headers of packet @psn of @msg. */
-static void mrc_xmit_header(struct mrc_header *hdr, const struct mrc_qp *qp,
-			    const struct mrc_msg *msg, u32 psn)
-{
-	u32 offset = (psn - msg->first_psn) * qp->local.pmtu;
-
-	*hdr = (struct mrc_header){
-		.opcode = mrc_wire_write_opcode(psn == msg->first_psn, psn == msg->last_psn,
-						msg->has_imm),
-		.dqp = qp->remote.qpn,
-		.psn = psn,
-		.write = {
-			.va = msg->va + offset,
-			.rkey = msg->rkey,
-			.dmalen = msg->len,
-			.imm = msg->imm,
-			.len = min_t(u32, msg->len - offset, qp->local.pmtu),
-			.rqmsn = msg->rqmsn,
-			.msn = msg->msn,
-		},
-	};
-}
-
-/* Adds @packet to the statistics of its queue pair and path; with a @sign of -1, takes it off. */
-static void mrc_xmit_count(struct mrc_qp *qp, const struct mrc_packet *packet, bool rtx, u32 len,
-			   s64 sign)
-{
-	if (packet->path != MRC_PATH_NONE)
-		qp->peer->sender.paths.paths[packet->path].packets += sign;
-	qp->req.plane_packets[packet->plane] += sign;
-	if (rtx)
-		qp->req.retransmits += sign;
-	else
-		qp->req.bytes += sign * len;
-}
-
-/* Stage 1: plan. */
-
-static bool mrc_xmit_has_work(const struct mrc_peer *peer)
-{
-	return (!list_empty(&peer->lost) || !list_empty(&peer->turns)) &&
-	       mrc_nscc_can_send(&peer->sender.cc);
-}
-
-/* Puts a copy of @sent in flight on @path, and in @burst. */
-static struct mrc_planned *mrc_xmit_add(struct mrc_burst *burst, struct mrc_sent *sent, u16 path)
-{
-	struct mrc_planned *write = &burst->writes[burst->count++];
-	struct mrc_packet *packet = &sent->packet;
-	struct mrc_peer *peer = sent->qp->peer;
-	struct mrc_header hdr;
-	u32 len;
-
-	*write = (struct mrc_planned){
-		.qp = sent->qp,
-		.msg = sent->msg,
-		.path = &peer->list->paths[path],
-		.psn = packet->psn,
-		.entropy = mrc_peer_entropy(peer, path, true),
-		.error = sent->msg->has_imm && !sent->qp->remote.max_wimm ? -EOPNOTSUPP : 0,
-		.rtx = packet->tries,
-	};
-	atomic_inc(&sent->msg->unbuilt);
-
-	mrc_xmit_header(&hdr, sent->qp, sent->msg, packet->psn);
-	len = mrc_wire_header_len(&hdr) + hdr.write.len + mrc_wire_pad(hdr.write.len);
-	mrc_sender_add(&peer->sender, packet, path, mrc_wire_nominal_size(len), ++peer->now);
-	packet->entropy = write->entropy;
-	list_move_tail(&sent->node, &peer->in_flight[packet->plane]);
-	mrc_xmit_count(sent->qp, packet, write->rtx, hdr.write.len, 1);
-	return write;
-}
-
-/* What to resend in place of @sent. A responder that has refused a packet ignores all
- * later ones, and sends its NAK only once it has all earlier ones. So a queue pair that
- * makes no progress resends its oldest packet first, whatever was lost first.
- */
-static struct mrc_sent *mrc_xmit_most_urgent(struct mrc_peer *peer, struct mrc_sent *sent)
-{
-	struct mrc_requester *req = &sent->qp->req;
-	struct mrc_sent *oldest = mrc_requester_find(req, req->win.cack + 1);
-
-	if (oldest && oldest->packet.loss &&
-	    peer->now - req->deadline.progress_ns >= mrc_peer_timeout_ns(peer))
-		return oldest;
-	return sent;
-}
-
-/* Plans the resend of the first lost packet. Returns whether planning may go on. */
-static bool mrc_xmit_plan_resend(struct mrc_peer *peer, struct mrc_burst *burst)
-{
-	struct mrc_sent *sent = list_first_entry(&peer->lost, struct mrc_sent, node);
-	struct mrc_sender *sender = &peer->sender;
-	struct mrc_qp *qp = sent->qp;
-	struct mrc_planned *write;
-	u16 path;
-
-	if (qp->req.deadline.retries >= MRC_RETRIES_SUSPEND ||
-	    !mrc_send_window_allows(&qp->req.win, sent->packet.psn)) {
-		list_move_tail(&sent->node, &qp->req.parked);
-		return true;
-	}
-
-	/* Avoid the plane that lost the packet, unless the others are full. */
-	sent = mrc_xmit_most_urgent(peer, sent);
-	path = mrc_path_set_pick(&sender->paths, sender->cc.cwnd, BIT(sent->packet.plane));
-	if (path == MRC_PATH_NONE)
-		path = mrc_path_set_pick(&sender->paths, sender->cc.cwnd, 0);
-	if (path == MRC_PATH_NONE)
-		return false;
-
-	write = mrc_xmit_add(burst, sent, path);
-
-	/* No packet may follow, so this one has to draw a SACK. With our responder the rtx
-	 * bit does that, but a packet that was retracted before its first try has none.
-	 */
-	write->ack_request = !write->rtx || !mrc_qp_has(qp, MRC_EXT_EAGER_ACKS);
-	return true;
-}
-
-static bool mrc_xmit_window_is_full(const struct mrc_sender *sender, u8 plane)
-{
-	return !mrc_nscc_can_send(&sender->cc) ||
-	       !mrc_path_set_has_room(&sender->paths, plane, sender->cc.cwnd);
-}
-
-/* After a new packet of @msg on @plane, ends the turn of @qp if that is due. Returns
- * whether the packet must ask for a SACK, because no other may follow it soon.
- */
-static bool mrc_xmit_end_packet(struct mrc_qp *qp, const struct mrc_msg *msg, u8 plane)
-{
-	bool eager = mrc_qp_has(qp, MRC_EXT_EAGER_ACKS);
-	struct mrc_peer *peer = qp->peer;
-
-	/* A run of lazy messages need ask only before the watchdog would. If the run ends
-	 * without asking, the watchdog's probe draws the ACK.
-	 */
-	if (!mrc_requester_is_ready(qp)) {
-		mrc_requester_end_turn(qp);
-		return !msg->lazy || qp->req.sending || !eager ||
-		       peer->now - qp->req.asked_ns >= mrc_peer_timeout_ns(peer) / 2;
-	}
-
-	if (++peer->turn_packets >= MRC_TURN_PACKETS && !list_is_singular(&peer->turns)) {
-		mrc_requester_end_turn(qp);
-		list_add_tail(&qp->req.turn_node, &peer->turns);
-		return true;
-	}
-
-	if (!eager)
-		return (msg != qp->req.sending && !msg->lazy) ||
-		       mrc_xmit_window_is_full(&peer->sender, plane);
-
-	/* A window that holds several SACK thresholds draws SACKs by itself. */
-	return peer->sender.cc.inflight < 4 * MRC_SACK_THRESHOLD &&
-	       mrc_xmit_window_is_full(&peer->sender, plane);
-}
-
-/* Plans a new packet of the queue pair whose turn it is. Returns whether planning may go on. */
-static bool mrc_xmit_plan_new(struct mrc_peer *peer, struct mrc_burst *burst)
-{
-	struct mrc_qp *qp = list_first_entry(&peer->turns, struct mrc_qp, req.turn_node);
-	struct mrc_requester *req = &qp->req;
-	bool was_idle = !mrc_requester_expects(req);
-	struct mrc_planned *write;
-	struct mrc_sent *sent;
-	u16 path;
-
-	if (!mrc_requester_is_ready(qp)) {
-		mrc_requester_end_turn(qp);
-		return true;
-	}
-
-	path = mrc_path_set_pick(&peer->sender.paths, peer->sender.cc.cwnd, 0);
-	if (path == MRC_PATH_NONE)
-		return false;
-
-	sent = mrc_requester_add(qp);
-	if (!sent) {
-		mrc_stat_inc(peer->mdev, MRC_STAT_TX_NO_MEMORY);
-		return false;
-	}
-
-	write = mrc_xmit_add(burst, sent, path);
-	if (write->psn == write->msg->last_psn)
-		mrc_requester_fetch(qp);
-
-	write->ack_request = mrc_xmit_end_packet(qp, write->msg, sent->packet.plane);
-	if (write->ack_request) {
-		req->asked_ns = peer->now;
-		WRITE_ONCE(req->sack_due, true);
-	}
-	if (was_idle) {
-		mrc_deadline_resume(&req->deadline, peer->heard_ns, peer->now);
-		mrc_requester_arm(qp);
-	}
-	return true;
-}
-
-/* Finds the losses, queues the probes that are due, fills @burst and sets the timer. With
- * a @resume_ns, the writes are left to the timer, at that time.
- */
-static void mrc_xmit_plan(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_ns)
-{
-	bool more = !peer->sending && !resume_ns;
-	u64 next_ns;
-
-	mrc_peer_refresh(peer);
-	next_ns = mrc_completer_find_losses(peer);
-	next_ns = min(next_ns, mrc_peer_poll(peer));
-
-	while (more && burst->count < MRC_BURST_PACKETS && mrc_xmit_has_work(peer)) {
-		if (list_empty(&peer->lost))
-			more = mrc_xmit_plan_new(peer, burst);
-		else
-			more = mrc_xmit_plan_resend(peer, burst);
-	}
-
-	/* Otherwise the sending processor, or the next SACK, carries on. */
-	if (!peer->sending && mrc_xmit_has_work(peer) && (resume_ns || !peer->sender.cc.inflight))
-		next_ns = min(next_ns, resume_ns ?: peer->now + MRC_RETRY_NS);
-	mrc_timer_reduce(&peer->timer, next_ns);
-}
+#define MRC_BURSTS	4	/* in one call; then the timer takes over */
 
 /* Stage 2: build. */
 
-static int mrc_xmit_build_one(struct mrc_dev *mdev, const struct mrc_planned *write,
-			      struct sk_buff_head *packets)
+static int mrc_xmit_build_one(struct mrc_dev *mdev, struct mrc_planned *write)
 {
 	enum mrc_class class = write->rtx ? MRC_CLASS_RETX : MRC_CLASS_DATA;
 	struct sk_buff *skb = mrc_packet_alloc(MRC_WRITE_HEADER_MAX);
@@ -278,7 +32,7 @@ static int mrc_xmit_build_one(struct mrc_dev *mdev, const struct mrc_planned *wr
 	if (!skb)
 		return -ENOMEM;
 
-	mrc_xmit_header(&hdr, qp, write->msg, write->psn);
+	mrc_plan_header(&hdr, qp, write->msg, write->psn);
 	hdr.rtx = write->rtx;
 	hdr.ack_request = write->ack_request;
 
@@ -297,7 +51,7 @@ static int mrc_xmit_build_one(struct mrc_dev *mdev, const struct mrc_planned *wr
 		.entropy = write->entropy,
 		.class = qp->remote.caps & MRC_CAP_TRIM_NACK ? class : MRC_CLASS_NO_TRIM,
 	};
-	__skb_queue_tail(packets, skb);
+	write->skb = skb;
 
 	mrc_stat_inc(mdev, MRC_STAT_TX_WRITES);
 	if (write->rtx)
@@ -307,11 +61,8 @@ static int mrc_xmit_build_one(struct mrc_dev *mdev, const struct mrc_planned *wr
 	return 0;
 }
 
-/* Appends the packets of @burst to @packets, up to the first that cannot be built. Those
- * after that one get -EAGAIN.
- */
-static void mrc_xmit_build(struct mrc_dev *mdev, struct mrc_burst *burst,
-			   struct sk_buff_head *packets)
+/* Builds the packets of @burst, up to the first that fails. Those after it get -EAGAIN. */
+static void mrc_xmit_build(struct mrc_dev *mdev, struct mrc_burst *burst)
 {
 	struct mrc_planned *write;
 	bool failed = false;
@@ -320,7 +71,7 @@ static void mrc_xmit_build(struct mrc_dev *mdev, struct mrc_burst *burst,
 		if (failed)
 			write->error = -EAGAIN;
 		else if (!write->error)
-			write->error = mrc_xmit_build_one(mdev, write, packets);
+			write->error = mrc_xmit_build_one(mdev, write);
 		failed = write->error;
 		atomic_dec_return_release(&write->msg->unbuilt);
 	}
@@ -328,26 +79,65 @@ static void mrc_xmit_build(struct mrc_dev *mdev, struct mrc_burst *burst,
 
 /* Stage 3: send. */
 
-static void mrc_xmit_send(struct mrc_peer *peer, struct mrc_dev *mdev, struct sk_buff_head *packets)
+static int mrc_xmit_send_one(struct mrc_peer *peer, struct mrc_dev *mdev, struct sk_buff *skb,
+			     bool write)
+{
+	const struct mrc_skb_cb cb = *mrc_skb_cb(skb);
+	const struct mrc_tx tx = {
+		.dest = &peer->dest,
+		.path = &cb.path,
+		.entropy = cb.entropy,
+		.udp_len = cb.udp_len,
+		.class = cb.class,
+		.write = write,
+	};
+
+	return mrc_packet_send(mdev, skb, &tx);
+}
+
+/* Our port on @plane has dropped a packet. Returns whether that is because the port is full.
+ * If it drops all that goes to this peer, the cause is a filter, and other peers go on.
+ */
+static bool mrc_xmit_dropped(struct mrc_peer *peer, u8 plane)
+{
+	struct mrc_path_set *set = &peer->sender.paths;
+	bool full = set->planes[plane].drops < MRC_PORT_DROPS;
+	bool paused = full && mrc_queue_dropped(peer->mdev, plane);
+
+	mrc_path_set_excuse(set, plane, paused ? MRC_PORT_DROPS / 4 : 1, peer->now);
+	return full;
+}
+
+static void mrc_xmit_send_control(struct mrc_peer *peer, struct mrc_dev *mdev,
+				  struct sk_buff_head *packets)
 {
 	struct sk_buff *skb;
 
 	while (mdev && (skb = __skb_dequeue(packets))) {
-		const struct mrc_skb_cb cb = *mrc_skb_cb(skb);
-		const struct mrc_tx tx = {
-			.dest = &peer->dest,
-			.path = &cb.path,
-			.entropy = cb.entropy,
-			.udp_len = cb.udp_len,
-			.class = cb.class,
-		};
+		u8 plane = mrc_skb_cb(skb)->path.plane;
 
-		mrc_packet_send(mdev, skb, &tx);
+		if (mrc_xmit_send_one(peer, mdev, skb, false) != -EBUSY)
+			continue;
+
+		spin_lock(&peer->lock);
+		if (peer->mdev)
+			mrc_xmit_dropped(peer, plane);
+		spin_unlock(&peer->lock);
 	}
 	__skb_queue_purge(packets);
 }
 
-/* Has a packet that was not built planned again, and blames no path. Returns false if the
+/* Any error but a full port is the path's fault, and is found as a loss. */
+static void mrc_xmit_send(struct mrc_peer *peer, struct mrc_dev *mdev, struct mrc_burst *burst)
+{
+	struct mrc_planned *write;
+
+	for (write = burst->writes; write < burst->writes + burst->count; write++)
+		if (!write->error && mrc_xmit_send_one(peer, mdev, write->skb, true) == -EBUSY)
+			write->error = -EBUSY;
+}
+
+/* Has a packet that did not leave planned again, and blames no path. Returns false if the
  * packet is no longer needed.
  */
 static bool mrc_xmit_retract(struct mrc_peer *peer, const struct mrc_planned *write)
@@ -360,8 +150,14 @@ static bool mrc_xmit_retract(struct mrc_peer *peer, const struct mrc_planned *wr
 	if (!sent)
 		return false;
 
-	mrc_xmit_header(&hdr, qp, sent->msg, write->psn);
-	mrc_xmit_count(qp, &sent->packet, write->rtx, hdr.write.len, -1);
+	if (write->error == -EBUSY) {
+		if (!sent->packet.loss && mrc_xmit_dropped(peer, sent->packet.plane))
+			mrc_requester_lose(peer, sent, MRC_LOSS_LOCAL);
+		return false;
+	}
+
+	mrc_plan_header(&hdr, qp, sent->msg, write->psn);
+	mrc_plan_count(qp, &sent->packet, write->rtx, hdr.write.len, -1);
 	if (!sent->packet.loss)
 		mrc_requester_lose(peer, sent, MRC_LOSS_UNSENT);
 	return true;
@@ -430,7 +226,7 @@ void mrc_peer_xmit(struct mrc_peer *peer)
 		burst.count = 0;
 		mdev = peer->mdev;
 		if (mdev)
-			mrc_xmit_plan(peer, &burst, resume_ns);
+			mrc_plan_burst(peer, &burst, resume_ns);
 		skb_queue_splice_init(&peer->outbox, &packets);
 		failures = !list_empty(&peer->failed);
 
@@ -438,13 +234,14 @@ void mrc_peer_xmit(struct mrc_peer *peer)
 			peer->sending = true;
 			spin_lock(&peer->build_lock);
 			spin_unlock(&peer->lock);
-			mrc_xmit_build(mdev, &burst, &packets);
+			mrc_xmit_build(mdev, &burst);
 			spin_unlock(&peer->build_lock);
 		} else {
 			spin_unlock(&peer->lock);
 		}
 
-		mrc_xmit_send(peer, mdev, &packets);
+		mrc_xmit_send_control(peer, mdev, &packets);
+		mrc_xmit_send(peer, mdev, &burst);
 	} while (burst.count);
 
 	if (failures)
@@ -468,9 +265,19 @@ void mrc_peer_xmit_control(struct mrc_peer *peer)
 	skb_queue_splice_init(&peer->outbox, &packets);
 	spin_unlock(&peer->lock);
 
-	mrc_xmit_send(peer, mdev, &packets);
+	mrc_xmit_send_control(peer, mdev, &packets);
 	local_bh_enable();
 	rcu_read_unlock();
+}
+
+void mrc_peer_turn(struct mrc_waiter *waiter, u8 plane)
+{
+	struct mrc_peer *peer = container_of(waiter, struct mrc_peer, waiter);
+
+	spin_lock(&peer->lock);
+	peer->turn |= BIT(plane);
+	spin_unlock(&peer->lock);
+	mrc_peer_xmit(peer);
 }
 
 enum hrtimer_restart mrc_peer_timeout(struct hrtimer *hrtimer)
@@ -492,7 +299,7 @@ void mrc_xmit_duplicate(struct mrc_qp *qp, u16 path)
 {
 	struct mrc_msg *msg = list_first_entry(&qp->req.msgs, struct mrc_msg, node);
 	struct mrc_peer *peer = qp->peer;
-	const struct mrc_planned write = {
+	struct mrc_planned write = {
 		.qp = qp,
 		.msg = msg,
 		.path = &peer->list->paths[path],
@@ -501,13 +308,15 @@ void mrc_xmit_duplicate(struct mrc_qp *qp, u16 path)
 		.rtx = true,
 		.ack_request = true,
 	};
-	int err = mrc_xmit_build_one(peer->mdev, &write, &peer->outbox);
+	int err = mrc_xmit_build_one(peer->mdev, &write);
 
-	if (!err)
-		mrc_xmit_count(qp, &(struct mrc_packet){ .path = path, .plane = write.path->plane },
+	if (!err) {
+		__skb_queue_tail(&peer->outbox, write.skb);
+		mrc_plan_count(qp, &(struct mrc_packet){ .path = path, .plane = write.path->plane },
 			       true, 0, 1);
-	else if (err == -ENOMEM)
+	} else if (err == -ENOMEM) {
 		mrc_stat_inc(peer->mdev, MRC_STAT_TX_NO_MEMORY);
-	else
+	} else {
 		mrc_completer_fail(qp, err, MRC_CLOSE_ABORTED, &write.psn);
+	}
 }

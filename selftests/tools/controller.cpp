@@ -13,8 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstring>
 #include <set>
+#include <thread>
 
 using namespace mrc;
 
@@ -462,6 +464,8 @@ TEST_CASE_METHOD(Host, "an EV that loses packets raises an event")
 	run({"mrc-perf", "bw", peer, "--transport", "stream", "--bytes", "1m"});
 	CHECK(array().at(1).state == MRC_CTL_EV_ASSUMED_BAD);
 	CHECK(move(MRC_CTL_PROFILE_OFFLINE) == EBUSY);
+	// The event follows once the path's probes have gone unanswered too.
+	std::this_thread::sleep_for(std::chrono::seconds{1});
 	kernel.remove(route);
 
 	REQUIRE(mrc_ctl_poll_ev_event(queue, events.size(), events.data()) >= 1);

@@ -1,12 +1,13 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: stock
-"""What a packet costs, by counting: allocations, copies, replies and system calls."""
+"""What a packet and a change cost, by counting: allocations, copies, replies and calls."""
 
 import re
 import subprocess
 from pathlib import Path
 
+from mrctest.crowd import idle_peers
 from mrctest.flows import FLOWS, MIB
 from mrctest.lab import Lab, sh
 from mrctest.tap import check, defer, note, run
@@ -85,6 +86,24 @@ def writes_share_system_calls(lab):
     assert 0 < calls() < writes / 2
 
 
+def change_costs_only_the_peers_it_touches(lab):
+    addresses = [lab.h1.address + ((1 + n) << 32) for n in range(20)]
+    idle_peers(lab.h0, addresses)
+    entropy = lab.h0.paths(addresses[0])[0]["entropy"]
+    builds = counter("cost/mrc_peer_reload")
+
+    def peers_paying(*lines):
+        before = builds()
+        sh(f"ip-mrc -n {lab.h0.name} -batch -", lines)
+        return builds() - before
+
+    assert peers_paying("route add fd77::/48 leaf 1", "route del fd77::/48") == 0
+    assert peers_paying(*(f"denial add usid {0x2100 + n}" for n in range(20))) == 0
+    assert peers_paying(f"route add {addresses[3]}/128 leaf 1") == 1
+    assert peers_paying(f"denial add peer {addresses[0]}/128 entropy {entropy}") == 1
+    assert any(path["state"] == "denied" for path in lab.h0.paths(addresses[0]))
+
+
 def main():
     TRACING.mkdir()
     defer(TRACING.rmdir)
@@ -93,6 +112,7 @@ def main():
     probe("skb_copy_bits", "len=$arg4:u32")
     probe("__pskb_pull_tail")
     probe("pskb_expand_head")
+    probe("mrc_peer_reload")
 
     lab = Lab("--direct")
     for kind in FLOWS:
@@ -101,6 +121,8 @@ def main():
         check(f"{kind.name}: a packet takes one buffer", packet_takes_one_buffer, lab, kind)
         check(f"{kind.name}: a batch of packets shares a SACK", batch_shares_a_sack, lab, kind)
     check("a batch of writes shares its system calls", writes_share_system_calls, lab)
+    check("a route or a denial costs only the peers that it touches",
+          change_costs_only_the_peers_it_touches, lab)
 
 
 run(main)

@@ -70,7 +70,8 @@ def assert_well_formed(packet, pmtu):
     assert packet.udp_length == packet.true_udp_length, packet
     if packet.sid:
         assert packet.outer_class >> 2 == packet.dscp, packet
-    if packet.opcode in CONTROL_LENGTHS:
+    # A probe in the data's class is padded to the length of a write.
+    if packet.opcode in CONTROL_LENGTHS and packet.dscp != wire.DSCP_DATA:
         assert packet.udp_length == CONTROL_LENGTHS[packet.opcode], packet
     if packet.opcode in (wire.ACK, wire.SACK):
         assert (packet.dscp, packet.ecn) == (wire.DSCP_CONTROL, 0), packet

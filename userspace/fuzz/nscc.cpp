@@ -30,7 +30,7 @@ void configure(mrc_nscc &cc, Input &input)
 	}
 
 	const u32 mtu = (256U << input.below(5)) + 92;
-	mrc_nscc_configure(&cc, &profile, mtu, input.scaled(800'000'000));
+	mrc_nscc_configure(&cc, &profile, mtu, input.scaled(800'000'000), input.below(9));
 }
 
 void acknowledge(mrc_nscc &cc, Input &input, u64 now)
@@ -61,25 +61,35 @@ int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size)
 	for (u64 now = 1; !input.empty(); now += input.scaled(1ULL << 42)) {
 		const u32 lost = std::min(cc.inflight, cc.mtu);
 
-		switch (input.below(8)) {
+		switch (input.below(10)) {
 		case 0:
 			configure(cc, input);
 			break;
 		case 1:
-			mrc_nscc_observe_rtt(&cc, input.scaled(now));
+			mrc_nscc_on_probe(&cc, input.scaled(now));
 			break;
 		case 2:
 			cc.inflight -= lost;
-			(input.flag() ? mrc_nscc_on_trim : mrc_nscc_on_loss)(&cc, lost, now);
+			if (input.flag())
+				mrc_nscc_on_trim(&cc, lost, input.flag(), input.scaled(now), now);
+			else
+				mrc_nscc_on_loss(&cc, lost, input.scaled(now), now);
 			break;
 		case 3:
 			cc.inflight = std::max(cc.inflight, cc.cwnd);
+			mrc_nscc_on_send(&cc, cc.mtu, now);
+			break;
+		case 4:
+			(input.flag() ? mrc_nscc_on_late : mrc_nscc_on_flow)(&cc);
 			break;
 		default:
 			acknowledge(cc, input, now);
 		}
-		require(cc.cwnd >= cc.mtu && cc.cwnd <= std::max(cc.use.max_cwnd, cc.mtu),
-			"the window is between one packet and its limit");
+		require(cc.cwnd >= cc.mtu / MRC_NSCC_FLOOR &&
+				cc.cwnd <= std::max(cc.use.max_cwnd, cc.mtu),
+			"the window is between its floor and its limit");
+		require(cc.inflight || mrc_nscc_send_ns(&cc, now) != MRC_NEVER,
+			"with nothing in flight, the window opens by itself");
 	}
 	return 0;
 }

@@ -19,6 +19,7 @@ public:
 		changed = [](mrc_path_set *set, u16 ev) {
 			require(ev == MRC_PATH_NONE || ev < set->count, "a change names a path");
 		};
+		probe_budget = &budget_;
 		mtu = 4188;
 		random = input.any<u32>() | 1;
 		load();
@@ -38,7 +39,8 @@ public:
 		else if (choice == 2)
 			mrc_path_set_retire_plane(this, plane, now_);
 		else if (choice == 3)
-			mrc_path_set_sweep(this, now_);
+			mrc_path_set_sweep(this, input_.flag() ? MRC_PROBE_SWEEP : MRC_PROBE_BEHIND,
+					   now_);
 		else if (choice == 4)
 			require(mrc_path_set_poll(this, probe, now_) > now_,
 				"polling comes to rest");
@@ -85,7 +87,8 @@ private:
 	{
 		const u32 hash = input_.any<u32>();
 
-		used_ns = now_;
+		mrc_path_set_touch(this, now_);
+		full = input_.any();
 		planes[plane].inflight = input_.scaled(1 << 28);
 		for (const u16 ev :
 		     {mrc_path_set_pick(this, input_.scaled(1 << 28), hash),
@@ -99,10 +102,10 @@ private:
 
 	void learn(u16 ev, u64 sent_ns)
 	{
-		switch (input_.below(9)) {
+		switch (input_.below(11)) {
 		case 0:
 			mrc_path_set_measure(this, paths[ev].plane, now_ - sent_ns, mtu, now_);
-			mrc_path_set_delivered(this, ev, sent_ns, now_);
+			mrc_path_set_delivered(this, ev, sent_ns, now_ - sent_ns);
 			break;
 		case 1:
 			mrc_path_set_trimmed(this, ev, sent_ns);
@@ -126,6 +129,12 @@ private:
 		case 7:
 			mrc_path_set_check(this, ev, now_ - sent_ns, now_);
 			break;
+		case 8:
+			mrc_path_set_unanswered(this, ev, sent_ns, now_);
+			break;
+		case 9:
+			mrc_path_set_excuse(this, paths[ev].plane, input_.any(), now_);
+			break;
 		default:
 			judge(ev, sent_ns);
 		}
@@ -134,9 +143,14 @@ private:
 	void judge(u16 ev, u64 sent_ns)
 	{
 		mrc_sender sender{static_cast<mrc_path_set &>(*this), {}, 0};
-		const mrc_packet packet{sent_ns, 0, 0, ev, 0, paths[ev].plane, 2, 0, input_.any()};
+		mrc_packet packet{};
 		u64 next_ns = MRC_NEVER;
 
+		packet.sent_ns = sent_ns;
+		packet.path = ev;
+		packet.plane = paths[ev].plane;
+		packet.tries = 2;
+		packet.loss = input_.below(MRC_LOSS_LOCAL + 1);
 		mrc_loss_check(&sender, &packet, 0, now_, &next_ns);
 		require(next_ns > now_, "a packet that is not lost is looked at later");
 		mrc_loss_review(&sender, &packet, nullptr, now_);
@@ -154,6 +168,8 @@ private:
 			for (const mrc_path_state &ev : std::span{paths + p.first, p.count}) {
 				require(!ev.active || mrc_path_is_good(&ev),
 					"an active path is good");
+				require(!ev.suspect || ev.state == MRC_EV_STATE_ASSUMED_BAD,
+					"a suspended path is out of use");
 				good += mrc_path_is_good(&ev);
 				active += ev.active;
 			}
@@ -166,6 +182,7 @@ private:
 
 	Input &input_;
 	std::vector<mrc_path_state> storage_;
+	mrc_probe_budget budget_{};
 	u64 now_ = 1000;
 };
 

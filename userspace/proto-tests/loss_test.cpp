@@ -6,6 +6,7 @@
 #include "support.hpp"
 
 extern "C" {
+#include "proto/backlog.h"
 #include "proto/deadline.h"
 #include "proto/ratelimit.h"
 #include "proto/sender.h"
@@ -33,6 +34,7 @@ struct Sender : mrc_sender {
 		const mrc_nscc_profile profile{};
 
 		paths.changed = [](mrc_path_set *, u16) {};
+		paths.probe_budget = &probe_budget;
 		paths.mtu = mtu;
 		paths.per_plane = 4;
 		paths.rtt = paths.planes[0].rtt = paths.planes[1].rtt = {10 * us, us / 2};
@@ -40,7 +42,7 @@ struct Sender : mrc_sender {
 			mrc_path_configure(&states[path], path / 4, false);
 		mrc_path_set_load(&paths, states.data(), states.size());
 		mrc_path_set_carrier(&paths, 3, 1);
-		mrc_nscc_configure(&cc, &profile, mtu, 200000);
+		mrc_nscc_configure(&cc, &profile, mtu, 200000, 2);
 	}
 
 	mrc_packet send(u16 path, mrc_packet packet = {})
@@ -51,7 +53,7 @@ struct Sender : mrc_sender {
 
 	void deliver_later_one(u16 path)
 	{
-		mrc_path_set_delivered(&paths, path, start + 1, start + 1 + 10 * us);
+		mrc_path_set_delivered(&paths, path, start + 1, 10 * us);
 	}
 
 	mrc_loss_verdict check(const mrc_packet &packet, u64 age, u64 min_age = 0)
@@ -61,6 +63,7 @@ struct Sender : mrc_sender {
 	}
 
 	std::vector<mrc_path_state> states{8};
+	mrc_probe_budget probe_budget{};
 	u64 start = 1000 * millisecond;
 	u64 next = 0;
 };
@@ -89,7 +92,7 @@ TEST_CASE("a later arrival by the same path shortens the wait, and shows that th
 	CHECK(sender.states[0].state == state);
 }
 
-TEST_CASE("three dead paths retire their plane only if it has delivered nothing since")
+TEST_CASE("three losses suspend their plane only if it has delivered nothing since")
 {
 	const auto [later_path, usable] = GENERATE(table<u16, u8>({{3, 3}, {4, 2}}));
 	Sender sender;
@@ -103,7 +106,8 @@ TEST_CASE("three dead paths retire their plane only if it has delivered nothing 
 
 TEST_CASE("a trimmed, refused or unsent packet leaves the window once, and blames no path")
 {
-	const mrc_loss why = GENERATE(MRC_LOSS_TRIMMED, MRC_LOSS_REFUSED, MRC_LOSS_UNSENT);
+	const mrc_loss why =
+		GENERATE(MRC_LOSS_TRIMMED, MRC_LOSS_REFUSED, MRC_LOSS_UNSENT, MRC_LOSS_LOCAL);
 	Sender sender;
 	const u32 cwnd = sender.cc.cwnd;
 	mrc_packet packet = sender.send(0);
@@ -111,7 +115,7 @@ TEST_CASE("a trimmed, refused or unsent packet leaves the window once, and blame
 	mrc_loss_declare(&sender, &packet, why, sender.start + us);
 	mrc_sender_remove(&sender, &packet);
 	CHECK(sender.cc.inflight + sender.paths.planes[0].inflight + sender.states[0].losses == 0);
-	CHECK((sender.cc.cwnd == cwnd) == (why == MRC_LOSS_UNSENT));
+	CHECK((sender.cc.cwnd == cwnd) == (why != MRC_LOSS_TRIMMED));
 	CHECK(sender.send(4, packet).tries == (why == MRC_LOSS_UNSENT ? 1 : 2));
 }
 
@@ -137,9 +141,33 @@ TEST_CASE("a resend's timer delays its loss without hiding the packets behind it
 	CHECK(sender.check(resend, 40 * us, 40 * us) == MRC_VERDICT_LOST);
 }
 
-TEST_CASE("a run of holes on a live path is declared lost 8 at first, doubling each timeout")
+TEST_CASE("the answer to a probe that passes the queues shows no write to be lost")
 {
 	Sender sender;
+	const mrc_packet packet = sender.send(0);
+
+	mrc_path_set_answered(&sender.paths, 0, sender.start + 1, sender.start + 10 * us);
+	CHECK(sender.check(packet, millisecond) == MRC_VERDICT_WAIT_ALL);
+	mrc_path_set_followed(&sender.paths, 0, sender.start + 1, 10 * us);
+	CHECK(sender.check(packet, millisecond) == MRC_VERDICT_LOST);
+}
+
+TEST_CASE("where paths keep their order, a whole window is declared lost at once")
+{
+	Sender sender;
+	std::vector<mrc_packet> packets(200);
+	for (mrc_packet &packet : packets)
+		packet = sender.send(0);
+	sender.deliver_later_one(0);
+
+	for (const mrc_packet &packet : packets)
+		REQUIRE(sender.check(packet, 20 * us) == MRC_VERDICT_LOST);
+}
+
+TEST_CASE("once a path has reordered, 8 holes are declared lost at first, doubling each timeout")
+{
+	Sender sender;
+	sender.paths.reorders = true;
 	const mrc_packet packet = sender.send(0);
 	sender.deliver_later_one(0);
 
@@ -177,13 +205,52 @@ TEST_CASE("feedback postpones a timeout only while the wait is our own doing")
 	mrc_deadline deadline{};
 	mrc_deadline_start(&deadline, 100);
 	mrc_deadline_retried(&deadline, 110);
-	CHECK(mrc_deadline_retry_ns(&deadline, 10, 1000) == 130);
+	CHECK(mrc_deadline_retry_ns(&deadline, 10, 1000, 1) == 130);
 
 	mrc_deadline_heard(&deadline, 500);
-	CHECK(mrc_deadline_retry_ns(&deadline, 10, 1000) == 510);
+	CHECK(mrc_deadline_retry_ns(&deadline, 12, 1000, 1) == 503);
 	CHECK(mrc_deadline_expiry_ns(&deadline, 1000, 7) == 1500);
 	CHECK(mrc_deadline_expiry_ns(&deadline, 1000, 8) == 1100);
 	CHECK(mrc_deadline_queued_expiry_ns(&deadline, 1000, 700) == 1700);
+}
+
+TEST_CASE("where losses are common, a wait doubles only after a run of them")
+{
+	mrc_deadline deadline{};
+	for (int retry = 0; retry < 7; retry++)
+		mrc_deadline_retried(&deadline, 100);
+
+	CHECK(mrc_deadline_retry_ns(&deadline, 10, 100000, 1) == 100 + 1280);
+	CHECK(mrc_deadline_retry_ns(&deadline, 10, 100000, 6) == 100 + 20);
+}
+
+TEST_CASE("a port's limit doubles when the port runs dry, and falls below where it drops")
+{
+	mrc_backlog backlog{};
+	mrc_backlog_configure(&backlog, 100000, mtu);
+	CHECK(backlog.limit == 250000);
+
+	for (int refill = 0; refill < 20; refill++)
+		mrc_backlog_refill(&backlog, 0, 1);
+	CHECK(backlog.limit == 12500000);
+
+	CHECK_FALSE(mrc_backlog_dropped(&backlog, 40000, 2));
+	CHECK(backlog.limit == 30000);
+	for (u64 period = 1; period <= 4; period++)
+		mrc_backlog_refill(&backlog, 1000, period * 101 * millisecond);
+	CHECK(backlog.limit == 250000);
+}
+
+TEST_CASE("a port that drops with none of our packets in it is left alone, for longer each time")
+{
+	mrc_backlog backlog{};
+	mrc_backlog_configure(&backlog, 100000, mtu);
+
+	for (const u64 pause : {20, 40, 80}) {
+		const u64 now = std::max(backlog.pause_end_ns, millisecond);
+		CHECK(mrc_backlog_dropped(&backlog, 0, now));
+		CHECK(backlog.pause_end_ns == now + pause * us);
+	}
 }
 
 TEST_CASE("a rate limit passes a burst, and then one token in each interval")

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include <catch2/catch.hpp>
 
@@ -25,8 +26,8 @@ constexpr u32 max_cwnd = 225000;
 struct Flow : mrc_nscc {
 	explicit Flow(const mrc_nscc_profile &settings = {}) : mrc_nscc{}
 	{
-		mrc_nscc_configure(this, &settings, test::mtu, test::rate_mbps);
-		mrc_nscc_observe_rtt(this, rtt);
+		mrc_nscc_configure(this, &settings, test::mtu, test::rate_mbps, 2);
+		mrc_nscc_on_probe(this, rtt);
 	}
 
 	// One round trip in which a whole window is acknowledged.
@@ -37,6 +38,7 @@ struct Flow : mrc_nscc {
 		for (u32 packet = 0; packet < packets; packet++) {
 			const mrc_nscc_feedback ack{mtu, rtt + delay, marked, false, penalty};
 			inflight = cwnd - mtu;
+			most_inflight = cwnd;
 			now += (rtt + delay) / packets;
 			mrc_nscc_on_ack(this, &ack, now);
 		}
@@ -45,10 +47,13 @@ struct Flow : mrc_nscc {
 	u64 now = 1000 * millisecond;
 };
 
-// One port that marks a long queue and trims when full, shared by flows that start in turn.
+// One port that may mark a long queue and trims when full, shared by flows that start in turn.
 class Bottleneck {
 public:
-	explicit Bottleneck(size_t flow_count) : flows_(flow_count), delivered_(flow_count) {}
+	Bottleneck(size_t flow_count, bool marks)
+		: marks_{marks}, flows_(flow_count), delivered_(flow_count)
+	{
+	}
 
 	// Returns the bytes that each flow delivered.
 	std::vector<double> run(u64 duration)
@@ -81,9 +86,9 @@ private:
 
 	void send(size_t flow)
 	{
-		if (!mrc_nscc_can_send(&flows_[flow]))
+		if (mrc_nscc_send_ns(&flows_[flow], now_) > now_)
 			return;
-		flows_[flow].inflight += mtu;
+		mrc_nscc_on_send(&flows_[flow], mtu, now_);
 		const bool full = queue_.size() == capacity;
 		(full ? returning_ : queue_).push_back({flow, now_, now_ + rtt, false, full});
 	}
@@ -95,7 +100,8 @@ private:
 		Packet packet = queue_.front();
 		queue_.pop_front();
 		packet.due = now_ + rtt;
-		packet.marked = queue_.size() > capacity / 5 + dice_.below(capacity * 3 / 5);
+		packet.marked =
+			marks_ && queue_.size() > capacity / 5 + dice_.below(capacity * 3 / 5);
 		returning_.push_back(packet);
 	}
 
@@ -106,7 +112,7 @@ private:
 
 		flow.inflight -= mtu;
 		if (packet.trimmed) {
-			mrc_nscc_on_trim(&flow, mtu, now_);
+			mrc_nscc_on_trim(&flow, mtu, !marks_, packet.sent, now_);
 			return;
 		}
 		delivered_[packet.flow] += mtu;
@@ -114,6 +120,7 @@ private:
 	}
 
 	Dice dice_{1};
+	bool marks_;
 	std::vector<Flow> flows_;
 	std::vector<double> delivered_;
 	std::deque<Packet> queue_;
@@ -178,6 +185,7 @@ TEST_CASE("only a mark together with delay shrinks the window")
 	CHECK(flow.cwnd == max_cwnd);
 
 	flow.round(2 * rtt, true);
+	flow.round(2 * rtt, true);
 	CHECK(flow.cwnd < max_cwnd * 3 / 4);
 	CHECK(flow.cwnd > max_cwnd / 8);
 }
@@ -187,6 +195,7 @@ TEST_CASE("a small window grows fastest on an idle network")
 	const auto after_rounds = [](u64 delay) {
 		Flow flow;
 		flow.cwnd = 16 * mtu;
+		flow.settled = true;
 		for (int round = 0; round < 6; round++)
 			flow.round(delay, false);
 		return flow.cwnd;
@@ -205,21 +214,123 @@ TEST_CASE("quick adapt cuts the window to what was delivered, unless it is disab
 
 	for (int packet = 0; packet < 4; packet++)
 		mrc_nscc_on_ack(&flow, &ack, flow.now);
-	mrc_nscc_on_trim(&flow, mtu, flow.now + 2 * rtt);
+	mrc_nscc_on_trim(&flow, mtu, false, flow.now, flow.now + 2 * rtt);
 	CHECK(flow.cwnd == (profile.disable_qa ? max_cwnd / 4 * 3 : 3 * mtu));
 }
 
 TEST_CASE("a long delay collapses the window only beside a loss")
 {
 	const bool loses = GENERATE(false, true);
-	const mrc_nscc_feedback late{mtu, 10 * rtt, false, false, 0};
+	const mrc_nscc_feedback late{mtu, 8 * rtt, false, false, 0};
 	Flow flow;
 
 	mrc_nscc_on_ack(&flow, &late, flow.now);
 	if (loses)
-		mrc_nscc_on_loss(&flow, mtu, flow.now);
+		mrc_nscc_on_loss(&flow, mtu, flow.now - rtt, flow.now);
 	mrc_nscc_on_ack(&flow, &late, flow.now + 2 * rtt);
 	CHECK(flow.cwnd == (loses ? mtu : max_cwnd));
+}
+
+TEST_CASE(
+	"the first window grows with the planes and the flows, and doubles until it meets a queue")
+{
+	const mrc_nscc_profile profile{};
+	Flow flow;
+	static_cast<mrc_nscc &>(flow) = {};
+	mrc_nscc_configure(&flow, &profile, mtu, 100 * rate_mbps, 2);
+	mrc_nscc_on_probe(&flow, rtt);
+	CHECK(flow.cwnd == 64 * mtu);
+
+	for (int flows = 0; flows < 3; flows++)
+		mrc_nscc_on_flow(&flow);
+	CHECK(flow.cwnd == 128 * mtu);
+
+	flow.round(0, false);
+	CHECK(flow.cwnd == Approx(256 * mtu).epsilon(0.1));
+	CHECK_FALSE(flow.settled);
+	flow.round(rtt, false);
+	CHECK(flow.settled);
+}
+
+TEST_CASE("a window that is not used does not grow")
+{
+	const mrc_nscc_feedback ack{mtu, rtt, false, false, 0};
+	Flow flow;
+	flow.cwnd = 16 * mtu;
+
+	for (int message = 0; message < 100; message++) {
+		mrc_nscc_on_send(&flow, mtu, flow.now);
+		flow.inflight = 0;
+		mrc_nscc_on_ack(&flow, &ack, flow.now += rtt);
+	}
+	CHECK(flow.cwnd == 16 * mtu);
+}
+
+TEST_CASE("a window of a quarter of a packet sends one in four round trips")
+{
+	Flow flow;
+	flow.cwnd = mtu / 4;
+
+	mrc_nscc_on_send(&flow, mtu, flow.now);
+	CHECK(mrc_nscc_send_ns(&flow, flow.now) == MRC_NEVER);
+	flow.inflight = 0;
+	CHECK(mrc_nscc_send_ns(&flow, flow.now + rtt) - flow.now == Approx(4 * rtt).epsilon(0.05));
+}
+
+TEST_CASE("a cut is undone once every packet that caused it has turned out late")
+{
+	Flow flow;
+	flow.round(rtt, false);
+	flow.round(rtt, false);
+	for (int loss = 0; loss < 2; loss++)
+		mrc_nscc_on_loss(&flow, mtu, flow.now - rtt, flow.now);
+
+	mrc_nscc_on_late(&flow);
+	CHECK(flow.cwnd < max_cwnd * 3 / 4);
+	mrc_nscc_on_late(&flow);
+	CHECK(flow.cwnd == max_cwnd);
+	CHECK(flow.slow_rounds == 0);
+}
+
+TEST_CASE("a standing queue that follows the window is drained, and the base stays")
+{
+	const u64 senders = 32;
+	Flow flow;
+	u64 delay = 0;
+
+	for (int round = 0; round < 200; round++) {
+		delay = senders * flow.cwnd * 8000 / rate_mbps - rtt;
+		flow.round(delay, false);
+	}
+	CHECK(delay < 120 * microsecond);
+	CHECK(flow.base_rtt_ns == rtt);
+}
+
+TEST_CASE("one pause of a host is no standing queue")
+{
+	Flow flow;
+	for (int pause = 0; pause < 10; pause++) {
+		const mrc_nscc_feedback late{flow.cwnd, rtt + 10 * millisecond, false, false, 0};
+		mrc_nscc_on_ack(&flow, &late, flow.now += rtt + 10 * millisecond);
+		for (int round = 0; round < 3; round++)
+			flow.round(0, false);
+		REQUIRE(flow.cwnd == max_cwnd);
+		REQUIRE(flow.slow_rounds == 0);
+	}
+}
+
+TEST_CASE("a delay that no cut shortens is a longer route, unless a probe passes it")
+{
+	const bool probe_passes = GENERATE(false, true);
+	Flow flow;
+
+	for (int round = 0; round < 20; round++) {
+		flow.round(20 * rtt, false);
+		if (std::exchange(flow.probe_wanted, false))
+			mrc_nscc_on_probe(&flow, probe_passes ? rtt : 21 * rtt);
+	}
+	CHECK(flow.base_rtt_ns == (probe_passes ? rtt : 21 * rtt));
+	CHECK(flow.cwnd > max_cwnd / 4);
 }
 
 TEST_CASE("the responder's back-pressure shrinks the window until it restores it")
@@ -235,9 +346,11 @@ TEST_CASE("the responder's back-pressure shrinks the window until it restores it
 
 TEST_CASE("flows fill a bottleneck and come to share it fairly")
 {
-	const size_t flows = GENERATE(1, 2, 7);
-	Bottleneck port{flows};
-	port.run(3 * millisecond);
+	const auto [flows, marks] = GENERATE(table<size_t, bool>(
+		{{1, true}, {2, true}, {7, true}, {7, false}, {31, false}, {127, false}}));
+	INFO(flows << " flows");
+	Bottleneck port{flows, marks};
+	port.run(3 * millisecond + flows * 10 * rtt);
 
 	double sum = 0;
 	double squares = 0;
@@ -266,17 +379,20 @@ TEST_CASE("no profile or feedback takes the window out of its bounds")
 			if (step == 0 || dice.percent(1))
 				mrc_nscc_configure(&cc, &profile,
 						   (MRC_PMTU_MIN << dice.below(5)) + 92,
-						   any_setting(dice, 800000000));
+						   any_setting(dice, 800000000), dice.below(9));
 
 			now += any_setting(dice, MRC_NSCC_TIME_MAX);
 			cc.inflight = dice.below(cc.cwnd);
+			mrc_nscc_on_send(&cc, cc.mtu, now);
 			if (dice.percent(80))
 				mrc_nscc_on_ack(&cc, &ack, now);
+			else if (dice.percent(50))
+				mrc_nscc_on_trim(&cc, cc.mtu, dice.percent(50), now, now);
 			else
-				(dice.percent(50) ? mrc_nscc_on_trim
-						  : mrc_nscc_on_loss)(&cc, cc.mtu, now);
+				mrc_nscc_on_loss(&cc, cc.mtu, now, now);
 
-			if (cc.cwnd < cc.mtu || cc.cwnd > std::max(cc.use.max_cwnd, cc.mtu))
+			if (cc.cwnd < cc.mtu / MRC_NSCC_FLOOR ||
+			    cc.cwnd > std::max(cc.use.max_cwnd, cc.mtu))
 				FAIL("seed " << seed << ", step " << step << ": " << cc.cwnd);
 		}
 	}

@@ -28,7 +28,11 @@ constexpr u64 rtt = 10 * microsecond;
 struct Paths : mrc_path_set {
 	explicit Paths(u32 seed = 1, u16 floor = 1) : mrc_path_set{}, storage(path_count)
 	{
-		changed = [](mrc_path_set *, u16) {};
+		changed = [](mrc_path_set *set, u16 path) {
+			if (path != MRC_PATH_NONE && !mrc_path_is_good(&set->paths[path]))
+				static_cast<Paths *>(set)->retirements++;
+		};
+		probe_budget = &host_budget;
 		mtu = test::mtu;
 		random = seed;
 		per_plane = test::per_plane;
@@ -44,15 +48,16 @@ struct Paths : mrc_path_set {
 
 	void send(u16 path, bool probe)
 	{
-		if (!broken(path))
+		if (!broken(path) && (probe || !drops_data(path)))
 			events.emplace(now + test::rtt, [this, path, probe, sent = now] {
 				if (probe) {
-					if (mrc_path_set_answered(this, path, sent, now))
+					if (mrc_path_set_answered(this, path, sent, now) &&
+					    !drops_data(path))
 						mrc_path_set_revive(this, path, sent, now);
 					return;
 				}
 				mrc_path_set_measure(this, paths[path].plane, now - sent, mtu, now);
-				mrc_path_set_delivered(this, path, sent, now);
+				mrc_path_set_delivered(this, path, sent, now - sent);
 			});
 		else if (!probe)
 			events.emplace(now + 3 * test::rtt, [this, path, sent = now] {
@@ -102,6 +107,9 @@ struct Paths : mrc_path_set {
 
 	std::vector<mrc_path_state> storage;
 	std::function<bool(u16)> broken = [](u16) { return false; };
+	std::function<bool(u16)> drops_data = [](u16) { return false; };
+	mrc_probe_budget host_budget{};
+	u32 retirements = 0;
 	std::multimap<u64, std::function<void()>> events;
 	std::array<u32, path_count> probes{};
 	u64 now = 1000 * millisecond;
@@ -175,13 +183,71 @@ TEST_CASE("a dead plane is left after a few losses, probed thinly for ever, and 
 	CHECK(on_plane(set.run(800 * microsecond), 3) == Approx(100).margin(1));
 }
 
-TEST_CASE("when everything is lost, the floor of active paths remains")
+TEST_CASE("when everything is lost, no path is retired, and the floor of active paths remains")
 {
 	Paths set{1, 10};
 	set.run(millisecond);
 	set.broken = [](u16) { return true; };
 	set.run(5 * millisecond);
 	CHECK(set.retired() == path_count - 10);
+	CHECK(set.retirements == 0);
+}
+
+TEST_CASE("loss that all paths share retires none")
+{
+	const u32 loss = GENERATE(1, 5, 20, 40);
+	Dice dice{loss};
+	Paths set;
+	set.broken = [&](u16) { return dice.percent(loss); };
+	set.run(50 * millisecond);
+	CHECK(set.retirements == 0);
+}
+
+TEST_CASE("a path that loses far more than its siblings is retired, and they are not")
+{
+	Dice dice{1};
+	Paths set;
+	set.drops_data = [&](u16 path) { return dice.percent(path == 1 ? 30 : 1); };
+	while (set.retirements == 0 && set.now < 1100 * millisecond)
+		set.run(microsecond);
+
+	CHECK(set.retirements == 1);
+	CHECK(set.paths[1].state == MRC_EV_STATE_ASSUMED_BAD);
+	CHECK_FALSE(set.paths[1].suspect);
+}
+
+TEST_CASE("a dead plane is found amid loss that all paths share")
+{
+	Dice dice{1};
+	Paths set;
+	set.broken = [&](u16) { return dice.percent(20); };
+	set.run(5 * millisecond);
+	set.broken = [&](u16 path) { return path / known_per_plane == 3 || dice.percent(20); };
+	CHECK(on_plane(set.run(2 * millisecond), 3) <= 16);
+}
+
+TEST_CASE("a path that drops data and passes probes loses one round of writes, and stays out")
+{
+	Paths set;
+	set.run(millisecond);
+	set.drops_data = [](u16 path) { return path == 1; };
+	CHECK(set.run(20 * millisecond)[1] <= 2);
+	CHECK(set.retirements == 1);
+}
+
+TEST_CASE("our own port's drops blame no path, until it has long dropped everything")
+{
+	Paths set;
+	set.run(millisecond);
+	for (int drop = 0; drop < 100; drop++) {
+		mrc_path_set_excuse(&set, 0, 1, set.now);
+		set.run(200 * microsecond);
+	}
+	CHECK(set.retired() == 0);
+
+	for (u64 after = millisecond; after < 12 * millisecond; after += 100 * microsecond)
+		mrc_path_set_excuse(&set, 0, 1, set.now + after);
+	CHECK(set.usable == 0xfe);
 }
 
 TEST_CASE("losses that our own carrier explains retire nothing")

@@ -116,6 +116,11 @@ int mrc_resolve_output(struct mrc_plane *plane, struct sk_buff *skb,
 
 	state = READ_ONCE(neigh->nud_state);
 	skb->dev = plane->link;
+
+	/* A packet that waits for one neighbour must not keep the port from the others. */
+	if (unlikely(!(state & NUD_VALID)))
+		skb_orphan(skb);
+
 	if (unlikely(mrc_resolve_is_overdue(neigh, state)))
 		mrc_packet_drop(plane->mdev, skb, MRC_DROP_NO_NEIGHBOUR);
 	else	/* The cached header has the EtherType of the gateway's IP version. */
@@ -123,6 +128,8 @@ int mrc_resolve_output(struct mrc_plane *plane, struct sk_buff *skb,
 
 	if (unlikely(mrc_resolve_must_solicit(plane, hop, state)))
 		mrc_resolve_solicit(plane, hop);
+	if (err == NET_XMIT_DROP)
+		return -EBUSY;
 	return net_xmit_eval(err) ? -ENOBUFS : 0;
 }
 

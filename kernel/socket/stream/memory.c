@@ -22,6 +22,7 @@
 /* Recovering a loss takes longer than the round trip of a fast fabric. */
 #define MRC_TUNER_MIN_PERIOD_NS	(250 * NSEC_PER_USEC)
 #define MRC_TUNER_GAIN		3
+#define MRC_TUNER_FIRST_GAIN	32
 
 /* allowance = limit / MRC_CGROUP_SHARE, in payload. With skb overhead, up to twice that. */
 #define MRC_CGROUP_SHARE	8
@@ -173,13 +174,16 @@ static u32 mrc_tuner_grow_within(struct mrc_tuner *tuner, unsigned long limit, u
 }
 
 u32 mrc_tuner_update(struct mrc_tuner *tuner, struct mrc_qp *qp, const struct sock *sk, u32 size,
-		     u64 drained, u32 credit)
+		     u32 least, u64 drained, u32 credit)
 {
 	u32 bytes = mrc_tuner_measure(tuner, qp, drained);
 	u32 wanted = min_t(u32, MRC_BUFFER_INITIAL + MRC_TUNER_GAIN * bytes, MRC_BUFFER_MAX);
 	unsigned long limit;
 	int id = 0;
 
+	/* Until the buffer holds two congestion windows, it must not be what limits the rate. */
+	wanted = max_t(u64, wanted, min3(2ULL * mrc_qp_max_cwnd(qp), (u64)MRC_BUFFER_MAX,
+					 max_t(u64, least, (u64)MRC_TUNER_FIRST_GAIN * bytes)));
 	if (wanted <= size || mrc_memory_cgroup_pressed(sk))
 		return size;
 

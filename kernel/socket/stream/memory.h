@@ -50,12 +50,13 @@ bool mrc_memory_cgroup_pressed(const struct sock *sk);
  */
 void mrc_memory_fit_buffers(struct sock *sk, const struct sock *payer);
 
-/* Returns the new size, at least @size, for a buffer of @sk. @drained is the total of
- * bytes that have left the buffer, and @credit the most that could be in flight. Needs
- * the socket lock; the stream's lock must not be held.
+/* Returns the new size, at least @size, for a buffer of @sk; if its cgroup has no limit, also
+ * at least min(@least, 2 * max_cwnd). @drained is the total of bytes that have left the buffer,
+ * and @credit the most that could be in flight. Needs the socket lock; the stream's lock must
+ * not be held.
  */
 u32 mrc_tuner_update(struct mrc_tuner *tuner, struct mrc_qp *qp, const struct sock *sk, u32 size,
-		     u64 drained, u32 credit);
+		     u32 least, u64 drained, u32 credit);
 
 /* Returns the growth to the cgroup's allowance, while the socket still holds the cgroup. */
 void mrc_tuner_release(struct mrc_tuner *tuner);

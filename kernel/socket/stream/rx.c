@@ -366,7 +366,7 @@ static void mrc_stream_rx_consume(struct mrc_stream *stream, u32 len)
 
 	size = mrc_stream_rcvbuf_window(sk);
 	if (!(sk->sk_userlocks & SOCK_RCVBUF_LOCK) && size < MRC_BUFFER_MAX) {
-		size = mrc_tuner_update(&rx->tuner, stream->qp, sk, size, read, MRC_BUFFER_MAX);
+		size = mrc_tuner_update(&rx->tuner, stream->qp, sk, size, 0, read, MRC_BUFFER_MAX);
 		WRITE_ONCE(sk->sk_rcvbuf, 2 * size);
 	}
 

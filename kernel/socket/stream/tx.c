@@ -342,7 +342,9 @@ static void mrc_stream_tx_tune(struct mrc_stream *stream, struct sock *sk)
 	credit = min_t(u64, stream->tx.limit - acked, MRC_BUFFER_MAX);
 	spin_unlock_bh(&stream->lock);
 
-	size = mrc_tuner_update(&stream->tx.tuner, stream->qp, sk, sk->sk_sndbuf, acked, credit);
+	/* As in TCP, the next window is ready before the first is acknowledged. */
+	size = mrc_tuner_update(&stream->tx.tuner, stream->qp, sk, sk->sk_sndbuf, 2 * credit,
+				acked, credit);
 	WRITE_ONCE(sk->sk_sndbuf, size);
 }
 

@@ -3,3 +3,4 @@
 
 #define READ_ONCE(place) (place)
 #define WRITE_ONCE(place, value) ((place) = (value))
+#define fallthrough __attribute__((fallthrough))
