@@ -7,7 +7,7 @@
 #
 # KERNEL_SOURCE is a Linux source tree. By default it is Debian's, from the scripts' cache.
 
-FOLDERS := abi apps docs fabric robustness socket tools transport
+FOLDERS := abi apps docs fabric overload robustness socket tools transport
 
 ROOT := $(abspath ..)
 BUILD := $(ROOT)/build
