@@ -15,6 +15,7 @@
 
 #define MRC_TIMEOUT_FIRST_NS	1000000ULL	/* before any round trip is known */
 #define MRC_TIMEOUT_MIN_NS	8000ULL
+#define MRC_TIMEOUT_CAP_NS	1000000000ULL
 #define MRC_LAG_MIN_NS		10000ULL
 #define MRC_PLANE_STRIKES	3		/* losses in a row, that suspend their plane */
 #define MRC_FLAPS_MAX		6
@@ -29,6 +30,12 @@
 #define MRC_RETIRE_MIN_NS	200000ULL
 #define MRC_PORT_DROPS_NS	10000000ULL
 
+/* One long pause of a host inflates the estimates, and sparse samples are slow to mend them. */
+static u64 mrc_path_set_cap_ns(const struct mrc_path_set *set)
+{
+	return max(4 * set->base_rtt_ns, MRC_TIMEOUT_CAP_NS);
+}
+
 /* The probe timeout: how long to wait for feedback before probing. */
 u64 mrc_path_set_timeout_ns(const struct mrc_path_set *set)
 {
@@ -37,7 +44,8 @@ u64 mrc_path_set_timeout_ns(const struct mrc_path_set *set)
 	if (!rtt->srtt_ns)
 		return MRC_TIMEOUT_FIRST_NS;
 
-	return max(rtt->srtt_ns + max(rtt->srtt_ns, 4 * rtt->var_ns), MRC_TIMEOUT_MIN_NS);
+	return clamp(rtt->srtt_ns + max(rtt->srtt_ns, 4 * rtt->var_ns), MRC_TIMEOUT_MIN_NS,
+		     mrc_path_set_cap_ns(set));
 }
 
 /* The round trip beyond which @plane lags behind the best of the other planes. */
@@ -70,7 +78,8 @@ u64 mrc_path_set_loss_age_ns(const struct mrc_path_set *set, u8 plane, bool over
 	bool likely_lost = overtaken || !set->planes[plane].active;
 	u64 window_ns = likely_lost ? expected_ns / 4 : max(expected_ns, MRC_TIMEOUT_MIN_NS);
 
-	return expected_ns + window_ns + 4 * rtt->var_ns + set->reorder_ns;
+	return min(expected_ns + window_ns + 4 * rtt->var_ns + set->reorder_ns,
+		   2 * set->latest_rtt_ns + mrc_path_set_cap_ns(set));
 }
 
 /* For how long a run of packets may just be held up. */

@@ -192,6 +192,20 @@ TEST_CASE("a packet that was only late widens the reordering window, up to 8 rou
 	}
 }
 
+TEST_CASE("after a long pause of a host, no wait is much longer than a second")
+{
+	Sender sender;
+	for (int sample = 0; sample < 100; sample++)
+		mrc_path_set_measure(&sender.paths, sample % 2, 5000 * millisecond, mtu,
+				     sender.start);
+	sender.paths.rtt = sender.paths.planes[0].rtt;
+	const mrc_packet packet = sender.send(0);
+	sender.deliver_later_one(1);
+
+	CHECK(mrc_path_set_timeout_ns(&sender.paths) == 1000 * millisecond);
+	CHECK(sender.check(packet, 1001 * millisecond) == MRC_VERDICT_LOST);
+}
+
 TEST_CASE("retries double up to 100 ms, and at least four fit in the connection's timeout")
 {
 	CHECK(mrc_backoff_ns(20 * us, 30000 * millisecond, 3) == 160 * us);
