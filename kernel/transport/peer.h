@@ -122,7 +122,7 @@ struct mrc_peer_arrivals {
  * @waiter: the peer's place at the planes for which it waits
  * @confirm_ns: when the period of @confirmed ends
  * @heard_ns: when feedback last came
- * @turn_ns: when the peer last had a turn
+ * @waited_ns: up to when the peer last waited for ports that were serving other peers
  * @rested_ns: &mrc_path_set.used_ns when the peer was made, or last went to rest
  * @qps: the connecting and ready queue pairs
  * @failed: those whose sockets are yet to be told of a failure
@@ -165,7 +165,7 @@ struct mrc_peer {
 	struct mrc_waiter waiter;
 	u64 confirm_ns;
 	u64 heard_ns;
-	u64 turn_ns;
+	u64 waited_ns;
 	u64 rested_ns;
 	struct list_head qps;
 	struct list_head failed;

@@ -231,7 +231,8 @@ static bool mrc_plan_new(struct mrc_peer *peer, struct mrc_burst *burst, enum mr
 		WRITE_ONCE(req->sack_due, true);
 	}
 	if (was_idle) {
-		mrc_deadline_resume(&req->deadline, max(peer->heard_ns, peer->turn_ns), peer->now);
+		mrc_deadline_resume(&req->deadline, max(peer->heard_ns, peer->waited_ns),
+				    peer->now);
 		mrc_requester_arm(qp);
 	}
 	return true;
@@ -277,7 +278,8 @@ void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_n
 	else
 		burst->room.full = 0;
 	if (!peer->sending && !resume_ns) {
-		peer->turn_ns = peer->turn ? peer->now : peer->turn_ns;
+		if (peer->waiting)
+			peer->waited_ns = mrc_queue_served_ns(peer->mdev);
 		peer->turn = 0;
 		peer->waiting = false;
 	}

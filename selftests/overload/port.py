@@ -57,10 +57,10 @@ def short_messages_starve_nobody():
     assert rate > 0.1
 
 
-def waiting_for_a_turn_is_no_timeout():
-    """A round of all 24 peers takes 80 ms."""
+def waiting_for_a_turn_is_no_timeout(peers):
+    """A round of 24 peers takes 80 ms."""
     lab = Lab("--bridge each", planes=1, shape="--rate 10mbit --delay 10us")
-    pairs = [connect_streams(lab.h0, lab.h1, timeout=100) for _ in range(24)]
+    pairs = [connect_streams(lab.h0, lab.h1, timeout=100) for _ in range(peers)]
     Crowd(pairs).transfer(64 * KIB)
     counters = lab.h0.counters()
     assert counters["qps-failed"] == counters["retransmits"] == 0, counters
@@ -96,7 +96,9 @@ def main():
     check("2 MiB to each of 32 peers takes the link's time", fan_out)
     check("an all-to-all among 16 does not collapse", all_to_all)
     check("short messages to one peer do not starve another", short_messages_starve_nobody)
-    check("waiting for a turn at a slow port is no timeout", waiting_for_a_turn_is_no_timeout)
+    for peers in 24, 48:
+        check(f"waiting for a turn at a slow port, among {peers} peers, is no timeout",
+              waiting_for_a_turn_is_no_timeout, peers)
     check("a filter that drops all to one peer does not slow another", filter_spares_other_peers)
     lab = Lab("--bridge each", planes=1, hosts=9, shape="--rate 10gbit --delay 10us")
     for qdisc in QDISCS:
