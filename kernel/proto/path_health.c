@@ -220,6 +220,7 @@ void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u6
 
 	mrc_path_set_followed(set, index, sent_ns, rtt_ns);
 	set->loss_rate -= set->loss_rate / 512;
+	set->recent_losses <<= 1;
 	if (index == MRC_PATH_NONE)
 		return;
 
@@ -343,6 +344,7 @@ static bool mrc_path_set_is_lossy(const struct mrc_path_set *set, const struct m
 void mrc_path_set_count_loss(struct mrc_path_set *set)
 {
 	set->loss_rate += ((1 << 24) - set->loss_rate) / 512;
+	set->recent_losses = set->recent_losses << 1 | 1;
 }
 
 /* A write sent on path @index at @sent_ns was lost, and not by trimming. */
@@ -521,7 +523,7 @@ void mrc_path_set_count_miss(struct mrc_path_set *set, u16 index, u64 now)
 
 	/* What went missing was the padded probe, which congestion does not spare. */
 	if (set->paths[p->active ? index : p->cursor].answered) {
-		if (set->congested || set->written_ns < probed_ns)
+		if (set->congested || set->recent_losses || set->written_ns < probed_ns)
 			return;
 		enough = max_t(u32, enough, MRC_RETIRE_ROUNDS);
 	}

@@ -160,6 +160,7 @@ typedef void mrc_path_probe_t(struct mrc_path_set *set, u16 index, u64 now);
  * @mtu: the nominal size of a full packet
  * @rate_mbps: the summed rate of the @usable planes
  * @loss_rate: the moving average of losses per write on all paths, out of 2^24
+ * @recent_losses: a bit for each of the last 32 writes, set if it was lost
  * @random: the state of the generator that orders the planes; never 0
  * @sweeps: varies the paths that sweeps probe
  * @count: the number of @paths
@@ -198,6 +199,7 @@ struct mrc_path_set {
 	u32 mtu;
 	u32 rate_mbps;
 	u32 loss_rate;
+	u32 recent_losses;
 	u32 random;
 	u32 sweeps;
 	u16 count;
