@@ -25,6 +25,12 @@ static u32 mrc_queue_limit(const struct mrc_queue *queue)
 	return READ_ONCE(queue->paused) ? 0 : data_race(queue->backlog.limit);
 }
 
+static u32 mrc_queue_turn(const struct mrc_queue *queue)
+{
+	/* Nor does a stale turn. */
+	return min(data_race(queue->backlog.turn), mrc_queue_limit(queue) / 4);
+}
+
 static void mrc_queue_wake(struct mrc_queue *queue)
 {
 	if (!list_empty(&queue->waiters) && !READ_ONCE(queue->paused) &&
@@ -67,9 +73,7 @@ void mrc_queue_room(struct mrc_dev *mdev, u8 planes, u8 turn, struct mrc_room *r
 		u32 share = limit, urgent = 2 * limit;
 
 		if (!list_empty(&queue->waiters)) {
-			/* The length of a turn changes only with the port's rate. */
-			share = turn & BIT(plane) ? held + data_race(queue->backlog.turn) : 0;
-			share = min(share, limit);
+			share = turn & BIT(plane) ? min(held + mrc_queue_turn(queue), limit) : 0;
 			if (READ_ONCE(queue->since_turn) >= urgent)
 				urgent = share;
 		}
@@ -120,13 +124,16 @@ void mrc_queue_leave(struct mrc_dev *mdev, struct mrc_waiter *waiter)
 	}
 }
 
-/* Takes the first waiter off the list, if the port has room. */
+/* Takes the first waiter off the list, if the port has room for a whole turn. A part of a
+ * turn would fall to the same peers in every round.
+ */
 static struct mrc_waiter *mrc_queue_next(struct mrc_queue *queue, u8 plane)
 {
 	struct mrc_waiter *waiter = NULL;
 
 	spin_lock(&queue->lock);
-	if (!list_empty(&queue->waiters) && mrc_queue_held(queue) < mrc_queue_limit(queue)) {
+	if (!list_empty(&queue->waiters) &&
+	    mrc_queue_held(queue) + mrc_queue_turn(queue) < mrc_queue_limit(queue)) {
 		waiter = container_of(queue->waiters.next - plane, struct mrc_waiter, nodes[0]);
 		list_del_init(&waiter->nodes[plane]);
 		WRITE_ONCE(queue->since_turn, 0);
