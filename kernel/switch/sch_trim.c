@@ -231,6 +231,10 @@ static int trim_enqueue(struct sk_buff *skb, struct Qdisc *sch, struct sk_buff *
 	if (unlikely(sch->q.qlen >= TRIM_MAX_PACKETS))
 		return qdisc_drop(skb, sch, to_free);
 
+	/* A bridge leaves a packet charged to its sender, which no real switch could slow so. */
+	if (skb->skb_iif)
+		skb_orphan(skb);
+
 	trim_advance(port, ktime_get_ns());
 
 	queue = trim_admit(port, skb);

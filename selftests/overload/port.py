@@ -8,7 +8,7 @@ import time
 
 from mrctest.crowd import PAYLOAD_SHARE, Crowd, make_room, mrc_pair, tcp_pair
 from mrctest.flows import KIB, MIB
-from mrctest.lab import Lab
+from mrctest.lab import Lab, sh
 from mrctest.sockets import connect_streams
 from mrctest.tap import UNLESS_VIRTUAL_TIME, check, note, run, scope
 
@@ -38,6 +38,23 @@ def all_to_all():
     note(f"{ratio:.3f} times the links' time")
     assert ratio <= 1.5
     assert_none_retired(lab.hosts)
+
+
+def turns_are_equal():
+    """At this rate a turn is two packets, and the port has room for three at a time."""
+    lab = Lab("--bridge each", planes=1, hosts=7, shape="--rate 7gbit --delay 10us")
+    lab.h0.tc("qdisc replace dev {} root tbf rate 7gbit burst 8k limit 1m")
+    rates = Crowd([mrc_pair(lab.h0, host) for host in lab.hosts[1:]]).run(0.01)
+    assert min(rates) > 0.9 * max(rates), rates
+
+
+def slow_peer_spares_another():
+    lab = Lab("--bridge each", planes=1, hosts=3, shape="--rate 10gbit --delay 10us")
+    lab.h0.tc("qdisc replace dev {} root tbf rate 10gbit burst 16k limit 1m")
+    sh("tc -n p0leaf0 qdisc change dev host1 root trim rate 500mbit limit 1m")
+    slow, other = Crowd([mrc_pair(lab.h0, host) for host in lab.hosts[1:]]).run(0.01)
+    note(f"{slow:.2f} and {other:.2f} Gb/s")
+    assert slow > 0.4 and other > 8
 
 
 def short_messages_starve_nobody():
@@ -95,6 +112,8 @@ def main():
     make_room()
     check("2 MiB to each of 32 peers takes the link's time", fan_out)
     check("an all-to-all among 16 does not collapse", all_to_all)
+    check("peers get equal turns", turns_are_equal)
+    check("a peer behind a slow link does not slow another", slow_peer_spares_another)
     check("short messages to one peer do not starve another", short_messages_starve_nobody)
     for peers in 24, 48:
         check(f"waiting for a turn at a slow port, among {peers} peers, is no timeout",
