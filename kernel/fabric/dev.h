@@ -117,10 +117,13 @@ struct mrc_plane {
  * @old_write_space: the callback that @socket came with
  * @napi: serves @waiters
  * @timer: ends a pause
+ * @watch_timer: ends a watch
  * @lock: guards all below; the limit and whether anyone waits are also read without it
  * @waiters: each &struct mrc_waiter, in turn
  * @backlog: the limit
  * @served_ns: when @waiters were last served
+ * @watched_ns: since when the port's rate has been watched, or 0
+ * @watched_bytes: roughly, what the port has taken since
  * @since_turn: roughly, the bytes added while they waited, since the last one's turn
  * @filled: a waiter found the port full since it was last refilled
  * @paused: the port drops writes, and is left alone until @timer fires
@@ -130,10 +133,13 @@ struct mrc_queue {
 	void (*old_write_space)(struct sock *sk);
 	struct napi_struct napi;
 	struct hrtimer timer;
+	struct hrtimer watch_timer;
 	spinlock_t lock;	/* bottom halves off; nests inside a peer's lock */
 	struct list_head waiters;
 	struct mrc_backlog backlog;
 	u64 served_ns;
+	u64 watched_ns;
+	u32 watched_bytes;
 	u32 since_turn;
 	bool filled;
 	bool paused;

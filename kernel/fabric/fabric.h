@@ -289,6 +289,9 @@ void mrc_queue_leave(struct mrc_dev *mdev, struct mrc_waiter *waiter);
 /* The plane's qdisc or driver has refused a packet. Returns whether the port pauses. */
 bool mrc_queue_dropped(struct mrc_dev *mdev, u8 plane);
 
+/* A write of @waiter's has overtaken others in the plane's qdisc. */
+void mrc_queue_overtaken(struct mrc_dev *mdev, const struct mrc_waiter *waiter, u8 plane);
+
 /* When any sender last had a turn at any port. */
 u64 mrc_queue_served_ns(const struct mrc_dev *mdev);
 

@@ -162,6 +162,9 @@ static int mrc_queue_poll(struct napi_struct *napi, int budget)
 		mdev->ops->turn(waiter, plane);
 	rcu_read_unlock();
 
+	if (list_empty(&queue->waiters))
+		WRITE_ONCE(queue->watched_ns, 0);
+
 	if (done < budget)
 		napi_complete_done(napi, done);
 	return done;
@@ -176,6 +179,42 @@ void mrc_queue_charge(struct mrc_dev *mdev, u8 plane, struct sk_buff *skb)
 	skb_set_owner_w(skb, queue->socket->sk);
 	if (!list_empty(&queue->waiters))
 		WRITE_ONCE(queue->since_turn, READ_ONCE(queue->since_turn) + skb->truesize);
+	if (READ_ONCE(queue->watched_ns))
+		WRITE_ONCE(queue->watched_bytes, READ_ONCE(queue->watched_bytes) + skb->len);
+}
+
+/* The qdisc may be holding back writes to some peers, as a class of HTB does, while the wire
+ * is idle. A fair queue lets writes overtake too, but keeps the wire busy.
+ */
+void mrc_queue_overtaken(struct mrc_dev *mdev, const struct mrc_waiter *waiter, u8 plane)
+{
+	struct mrc_queue *queue = &mdev->queues[plane];
+
+	if (list_empty(&waiter->nodes[plane]) || READ_ONCE(queue->watched_ns))
+		return;
+
+	spin_lock(&queue->lock);
+	WRITE_ONCE(queue->watched_bytes, 0);
+	WRITE_ONCE(queue->watched_ns, ktime_get_ns());
+	hrtimer_start(&queue->watch_timer, mrc_backlog_watch_ns(&queue->backlog),
+		      HRTIMER_MODE_REL_SOFT);
+	spin_unlock(&queue->lock);
+}
+
+static enum hrtimer_restart mrc_queue_end_watch(struct hrtimer *timer)
+{
+	struct mrc_queue *queue = container_of(timer, struct mrc_queue, watch_timer);
+	u64 now = ktime_get_ns(), since_ns;
+
+	spin_lock(&queue->lock);
+	since_ns = READ_ONCE(queue->watched_ns);
+	if (since_ns && !list_empty(&queue->waiters))
+		mrc_backlog_watched(&queue->backlog, mrc_queue_held(queue),
+				    READ_ONCE(queue->watched_bytes), since_ns, now);
+	WRITE_ONCE(queue->watched_ns, 0);
+	mrc_queue_wake(queue);
+	spin_unlock(&queue->lock);
+	return HRTIMER_NORESTART;
 }
 
 bool mrc_queue_dropped(struct mrc_dev *mdev, u8 plane)
@@ -231,6 +270,8 @@ int mrc_queues_init(struct mrc_dev *mdev)
 		INIT_LIST_HEAD(&queue->waiters);
 		hrtimer_setup(&queue->timer, mrc_queue_resume, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_SOFT);
+		hrtimer_setup(&queue->watch_timer, mrc_queue_end_watch, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_SOFT);
 		netif_napi_add(mdev->dev, &queue->napi, mrc_queue_poll);
 		napi_enable(&queue->napi);
 
@@ -260,6 +301,7 @@ void mrc_queues_free(struct mrc_dev *mdev)
 
 	for (; queue < mdev->queues + MRC_MAX_PLANES && queue->socket; queue++) {
 		hrtimer_cancel(&queue->timer);
+		hrtimer_cancel(&queue->watch_timer);
 		__netif_napi_del(&queue->napi);
 		sock_release(queue->socket);
 	}

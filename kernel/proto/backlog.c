@@ -4,6 +4,7 @@
  * completions, so the limit adapts, as that of BQL does.
  */
 
+#include <linux/math64.h>
 #include <linux/minmax.h>
 
 #include "proto/backlog.h"
@@ -14,6 +15,7 @@
 #define MRC_BACKLOG_PACKETS	4		/* that the usual limit holds, at least */
 #define MRC_BACKLOG_BYTES_MAX	0x4000000U
 #define MRC_BACKLOG_PERIOD_NS	100000000ULL
+#define MRC_WATCH_LIMITS	8		/* enough that one refill hardly counts */
 #define MRC_PAUSE_MIN_NS	20000ULL
 #define MRC_PAUSE_MAX_NS	4000000ULL
 
@@ -31,6 +33,7 @@ void mrc_backlog_configure(struct mrc_backlog *backlog, u32 rate_mbps, u32 mtu)
 	if (usual != backlog->usual)
 		*backlog = (struct mrc_backlog){ .limit = usual, .usual = usual };
 	backlog->highest = mrc_backlog_bytes(rate_mbps, MRC_BACKLOG_HIGHEST_US, 4 * usual);
+	backlog->rate_mbps = max(rate_mbps, 1U);
 	backlog->turn = mrc_backlog_bytes(rate_mbps, MRC_BACKLOG_TURN_US, 1);
 }
 
@@ -73,4 +76,24 @@ bool mrc_backlog_dropped(struct mrc_backlog *backlog, u32 held, u64 now)
 	backlog->pause_ns = clamp(2 * backlog->pause_ns, MRC_PAUSE_MIN_NS, MRC_PAUSE_MAX_NS);
 	backlog->pause_end_ns = now + backlog->pause_ns;
 	return true;
+}
+
+/* How long it takes to tell the rate at which the port sends. */
+u64 mrc_backlog_watch_ns(const struct mrc_backlog *backlog)
+{
+	return div_u64(MRC_WATCH_LIMITS * 8000ULL * backlog->limit, backlog->rate_mbps);
+}
+
+/* A peer whose writes overtake the @held bytes has been waiting for room, while the port has
+ * @taken this many. If the port was partly idle, the limit makes room beside what is held.
+ */
+void mrc_backlog_watched(struct mrc_backlog *backlog, u32 held, u32 taken, u64 since_ns, u64 now)
+{
+	u64 busy_ns = div_u64(taken * 8000ULL, backlog->rate_mbps);
+
+	if (busy_ns >= (now - since_ns) / 4 * 3 || held <= backlog->limit / 2)
+		return;
+
+	backlog->limit = 2 * min(max(backlog->limit, held), MRC_BACKLOG_BYTES_MAX / 2);
+	backlog->period_end_ns = now + MRC_BACKLOG_PERIOD_NS;
 }

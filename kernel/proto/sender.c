@@ -46,15 +46,30 @@ bool mrc_sender_mark(struct mrc_sender *sender, u16 path, enum mrc_mark mark, u6
 	return mark == MRC_MARK_SKIP && mrc_path_set_skip(&sender->paths, path);
 }
 
+/* How long @packet waited in our own port, if that is a FIFO. */
+static u64 mrc_sender_waited_ns(const struct mrc_sender *sender, const struct mrc_packet *packet)
+{
+	u32 rate_mbps = sender->paths.planes[packet->plane].rate_mbps;
+
+	return rate_mbps ? div_u64(packet->behind * 1024 * 8000ULL, rate_mbps) : 0;
+}
+
+/* Whether @packet came back too soon to have waited for even half of what our port held. */
+bool mrc_sender_overtook(const struct mrc_sender *sender, const struct mrc_packet *packet,
+			 u64 rtt_ns)
+{
+	return sender->cc.measured && packet->behind &&
+	       rtt_ns < sender->cc.base_rtt_ns + mrc_sender_waited_ns(sender, packet) / 2;
+}
+
 /* The round trip of a full packet that had not waited in our own port, from that of @packet.
  * Both corrections are estimates, so neither may lower the base round trip.
  */
 u64 mrc_sender_fabric_rtt_ns(const struct mrc_sender *sender, const struct mrc_packet *packet,
 			     u64 rtt_ns)
 {
-	u32 rate_mbps = sender->paths.planes[packet->plane].rate_mbps;
 	u64 full_ns = mrc_path_set_full_rtt_ns(&sender->paths, packet->plane, packet->size, rtt_ns);
-	u64 waited_ns = rate_mbps ? div_u64(packet->behind * 1024 * 8000ULL, rate_mbps) : 0;
+	u64 waited_ns = mrc_sender_waited_ns(sender, packet);
 	u64 base_ns = sender->cc.measured ? sender->cc.base_rtt_ns : rtt_ns;
 
 	if (rtt_ns <= base_ns)

@@ -79,6 +79,8 @@ void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 pa
 		    u64 now);
 void mrc_sender_remove(struct mrc_sender *sender, const struct mrc_packet *packet);
 bool mrc_sender_mark(struct mrc_sender *sender, u16 path, enum mrc_mark mark, u64 now);
+bool mrc_sender_overtook(const struct mrc_sender *sender, const struct mrc_packet *packet,
+			 u64 rtt_ns);
 u64 mrc_sender_fabric_rtt_ns(const struct mrc_sender *sender, const struct mrc_packet *packet,
 			     u64 rtt_ns);
 u64 mrc_sender_poll(struct mrc_sender *sender, mrc_path_probe_t *probe, u64 now);

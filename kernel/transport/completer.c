@@ -96,14 +96,17 @@ static void mrc_completer_mark(struct mrc_peer *peer, u16 path, enum mrc_mark ma
 static void mrc_completer_sample(struct mrc_feedback *fb, const struct mrc_packet *packet)
 {
 	const struct mrc_sack *sack = &fb->hdr->sack;
-	struct mrc_sender *sender = &fb->qp->peer->sender;
-	u64 rtt_ns = fb->qp->peer->now - packet->sent_ns;
+	struct mrc_peer *peer = fb->qp->peer;
+	u64 rtt_ns = peer->now - packet->sent_ns;
 	u64 service_ns = (u64)sack->timestamp << MRC_TIMESTAMP_SHIFT;
 
 	if (fb->qp->remote.caps & MRC_CAP_SERVICE_TIME && service_ns < rtt_ns)
 		rtt_ns -= service_ns;
 
-	fb->cc.rtt_ns = mrc_sender_fabric_rtt_ns(sender, packet, rtt_ns);
+	if (mrc_sender_overtook(&peer->sender, packet, rtt_ns))
+		mrc_queue_overtaken(peer->mdev, &peer->waiter, packet->plane);
+
+	fb->cc.rtt_ns = mrc_sender_fabric_rtt_ns(&peer->sender, packet, rtt_ns);
 	fb->cc.marked = sack->mark == MRC_MARK_SKIP;
 }
 

@@ -57,6 +57,20 @@ def slow_peer_spares_another():
     assert slow > 0.4 and other > 8
 
 
+def shaped_peer_spares_another(rate):
+    lab = Lab("--bridge each", planes=1, hosts=3, shape="--rate 10gbit --delay 10us")
+    lab.h0.tc("qdisc replace dev {} root handle 1: htb default 1",
+              "class add dev {} classid 1:1 htb rate 10gbit burst 16k cburst 16k quantum 9000",
+              f"class add dev {{}} classid 1:2 htb rate {rate}mbit quantum 9000",
+              "filter add dev {} protocol ipv6 u32 "
+              f"match ip6 dst {lab.h1.address}/128 flowid 1:2")
+    crowd = Crowd([mrc_pair(lab.h0, host) for host in lab.hosts[1:]])
+    crowd.run(0.01)
+    shaped, other = crowd.run(0.02)
+    note(f"{shaped:.2f} and {other:.2f} Gb/s")
+    assert 0.8 < shaped * 1000 / rate < 1.1 and other > 8
+
+
 def short_messages_starve_nobody():
     """They go ahead of other peers, and here there are enough of them to fill the port."""
     lab = Lab("--bridge each", planes=1, hosts=3, shape="--rate 1gbit --delay 10us")
@@ -114,6 +128,9 @@ def main():
     check("an all-to-all among 16 does not collapse", all_to_all)
     check("peers get equal turns", turns_are_equal)
     check("a peer behind a slow link does not slow another", slow_peer_spares_another)
+    for rate in 50, 500:
+        check(f"a class of {rate} Mb/s for one peer does not slow another",
+              shaped_peer_spares_another, rate)
     check("short messages to one peer do not starve another", short_messages_starve_nobody)
     for peers in 24, 48:
         check(f"waiting for a turn at a slow port, among {peers} peers, is no timeout",

@@ -255,6 +255,19 @@ TEST_CASE("a port's limit doubles when the port runs dry, and falls below where 
 	CHECK(backlog.limit == 250000);
 }
 
+TEST_CASE("writes that a qdisc holds back raise the port's limit only if the wire is idle")
+{
+	mrc_backlog backlog{};
+	mrc_backlog_configure(&backlog, 100000, mtu);
+	const u64 watch = mrc_backlog_watch_ns(&backlog);
+	CHECK(watch == 160 * us);
+
+	mrc_backlog_watched(&backlog, 260000, 1800000, 0, watch);
+	CHECK(backlog.limit == 250000);
+	mrc_backlog_watched(&backlog, 260000, 200000, 0, watch);
+	CHECK(backlog.limit == 520000);
+}
+
 TEST_CASE("a port that drops with none of our packets in it is left alone, for longer each time")
 {
 	mrc_backlog backlog{};
