@@ -235,6 +235,22 @@ TEST_CASE("a path that drops data and passes probes loses one round of writes, a
 	CHECK(set.retirements == 1);
 }
 
+TEST_CASE("lost padded probes retire a path only while other paths lose no writes")
+{
+	Paths set;
+	set.run(millisecond);
+	set.drops_data = [](u16 path) { return path == 1; };
+	for (int write = 0; write < 100; write++) {
+		mrc_path_set_count_loss(&set);
+		set.run(25 * microsecond);
+	}
+	CHECK(set.retired() == 1);
+	CHECK(set.retirements == 0);
+
+	set.run(20 * millisecond);
+	CHECK(set.retirements == 1);
+}
+
 TEST_CASE("our own port's drops blame no path, until it has long dropped everything")
 {
 	Paths set;
