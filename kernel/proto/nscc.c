@@ -95,6 +95,19 @@ static u64 mrc_nscc_slow_increase(const struct mrc_nscc *cc)
 		       NSCC_SLOW_DAMPING * most);
 }
 
+/* fi grows with the bdp, and relies on ECN to take back what many senders add. Without marks,
+ * a sender adds what it sends in one target delay, so that all together add one such delay.
+ */
+static u64 mrc_nscc_fair_increase(const struct mrc_nscc *cc, u32 delay_ns)
+{
+	u64 share = div_u64((u64)cc->cwnd * cc->use.target_delay_ns,
+			    mrc_nscc_unloaded_ns(cc) + delay_ns);
+
+	if (cc->marked_rounds)
+		return cc->use.fi;
+	return min_t(u64, cc->use.fi, max_t(u64, share, NSCC_FAIR_PACKETS * cc->mtu));
+}
+
 static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns)
 {
 	u32 target = cc->use.target_delay_ns;
@@ -109,7 +122,7 @@ static void mrc_nscc_increase(struct mrc_nscc *cc, u32 bytes, u32 delay_ns)
 		return;
 	}
 	if (delay_ns >= target) {
-		cc->increase += (u64)cc->use.fi * bytes;
+		cc->increase += mrc_nscc_fair_increase(cc, delay_ns) * bytes;
 		return;
 	}
 

@@ -49,7 +49,7 @@ void mrc_nscc_derive(struct mrc_nscc *cc)
 	use->adjust_period_ns = mrc_nscc_setting(set->adjust_period_ns, rtt, ns);
 	use->adjust_bytes = mrc_nscc_setting(set->adjust_bytes, 8 * cc->mtu, bytes);
 	use->max_cwnd = mrc_nscc_setting(set->max_cwnd, most, bytes);
-	use->fi = mrc_nscc_setting(set->fi, 5 * scaled_mtu, bytes);
+	use->fi = mrc_nscc_setting(set->fi, NSCC_FAIR_PACKETS * scaled_mtu, bytes);
 	use->eta = mrc_nscc_setting(set->eta, div_u64(15 * scaled_mtu, 100), bytes);
 	use->fi_scale = mrc_nscc_setting(set->fi_scale,
 					 div_u64(bdp * MRC_NSCC_ONE, 4 * NSCC_REFERENCE_BDP),

@@ -8,6 +8,7 @@
 
 #include "proto/nscc.h"
 
+#define NSCC_FAIR_PACKETS	5	/* the fair increase, before it is scaled */
 #define NSCC_SLOW_ROUNDS	32	/* for which a full queue slows the increase */
 
 static inline void mrc_nscc_set_cwnd(struct mrc_nscc *cc, s64 cwnd)

@@ -344,6 +344,20 @@ TEST_CASE("the responder's back-pressure shrinks the window until it restores it
 	CHECK(flow.cwnd == max_cwnd);
 }
 
+TEST_CASE("behind a queue with no marks, a sender adds what it sends in one target delay")
+{
+	Flow flow;
+	const mrc_nscc_profile defaults{};
+	mrc_nscc_configure(&flow, &defaults, mtu, 8 * rate_mbps, 2);
+	REQUIRE(flow.use.fi == 40 * mtu);
+	flow.round(3 * rtt, false);
+
+	const u32 before = flow.cwnd;
+	flow.round(3 * rtt, false);
+	CHECK(flow.cwnd > before * 1.2);
+	CHECK(flow.cwnd < before * 1.4);
+}
+
 TEST_CASE("flows fill a bottleneck and come to share it fairly")
 {
 	const auto [flows, marks] = GENERATE(table<size_t, bool>(
