@@ -13,6 +13,7 @@
 #include "proto/sender.h"
 
 #define MRC_BUDGET_MIN		8U
+#define MRC_STALL_MAX_NS	200000000ULL	/* TCP's shortest timeout */
 #define MRC_REORDER_LOSSES	32	/* a true loss takes 1/32 off reorder_ns */
 
 /* Whether a reply with this EV and rtx bit answers the latest copy of @packet. The
@@ -31,20 +32,15 @@ static bool mrc_packet_is_overtaken(const struct mrc_path_set *set, const struct
 	       set->paths[packet->path].written_ns > packet->sent_ns;
 }
 
-/* A long run of holes on paths that work may only be queued behind a processor that is
- * not running. So such losses come out of a budget, which doubles in each timeout, and
- * starts small if a path has been seen to reorder. Returns whether it had room for one more.
+/* Doubtful losses come out of a budget, which starts small and doubles in each period.
+ * Returns whether the budget had room for one more.
  */
-static bool mrc_loss_spend_budget(struct mrc_sender *sender, u64 now)
+static bool mrc_loss_spend_budget(struct mrc_path_set *set, u64 period_ns, u64 now)
 {
-	struct mrc_path_set *set = &sender->paths;
-
 	if (now >= set->budget_end_ns) {
-		u64 period_ns = mrc_path_set_timeout_ns(set);
 		bool recent = now - set->budget_end_ns < period_ns;
 
-		set->budget = max3(recent ? 2 * set->budget_used : 0, MRC_BUDGET_MIN,
-				   set->reorders ? 0 : sender->cc.inflight / set->mtu + 1);
+		set->budget = max(recent ? 2 * set->budget_used : 0, MRC_BUDGET_MIN);
 		set->budget_used = 0;
 		set->budget_end_ns = now + period_ns;
 	}
@@ -53,6 +49,24 @@ static bool mrc_loss_spend_budget(struct mrc_sender *sender, u64 now)
 
 	set->budget_used++;
 	return true;
+}
+
+/* Transmit queues follow the processor. Until a later packet from its processor has arrived,
+ * an overdue packet may only be queued there. How long a processor stalls has nothing to do
+ * with the round trip, so the period grows with the packet's age.
+ */
+static bool mrc_loss_may_declare(struct mrc_sender *sender, const struct mrc_packet *packet,
+				 u64 now)
+{
+	struct mrc_path_set *set = &sender->paths;
+	u64 period_ns = mrc_path_set_timeout_ns(set);
+
+	if (sender->lane_ns[packet->lane] < packet->sent_ns)
+		period_ns = max(period_ns, min(now - packet->sent_ns, MRC_STALL_MAX_NS));
+	else if (!set->reorders || !mrc_packet_is_overtaken(set, packet))
+		return true;
+
+	return mrc_loss_spend_budget(set, period_ns, now);
 }
 
 /**
@@ -83,7 +97,7 @@ enum mrc_loss_verdict mrc_loss_check(struct mrc_sender *sender, const struct mrc
 	overtaken = mrc_packet_is_overtaken(set, packet);
 	due_ns = sent_ns +
 		 mrc_path_set_loss_age_ns(set, packet->plane, overtaken && packet->tries == 1);
-	if (due_ns <= now && overtaken && !mrc_loss_spend_budget(sender, now))
+	if (due_ns <= now && !mrc_loss_may_declare(sender, packet, now))
 		due_ns = set->budget_end_ns;
 	if (due_ns <= now)
 		return MRC_VERDICT_LOST;

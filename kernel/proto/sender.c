@@ -17,12 +17,26 @@ void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 pa
 	packet->path = path;
 	packet->size = size;
 	packet->plane = set->paths[path].plane;
-	packet->tries = min(packet->tries + 1, 255);
+	packet->tries = min(packet->tries + 1, 31);
 	packet->loss = MRC_LOSS_NONE;
 
 	mrc_nscc_on_send(&sender->cc, size, now);
 	set->planes[packet->plane].inflight += size;
 	mrc_path_set_touch(set, now);
+}
+
+/* The latest copy of @packet has arrived. @rtt_ns may be 0. */
+void mrc_sender_delivered(struct mrc_sender *sender, const struct mrc_packet *packet, u64 rtt_ns)
+{
+	sender->lane_ns[packet->lane] = max(sender->lane_ns[packet->lane], packet->sent_ns);
+	mrc_path_set_delivered(&sender->paths, packet->path, packet->sent_ns, rtt_ns);
+}
+
+/* So has a probe that followed the writes through their queues. */
+void mrc_sender_followed(struct mrc_sender *sender, u16 path, u8 lane, u64 sent_ns, u64 rtt_ns)
+{
+	sender->lane_ns[lane] = max(sender->lane_ns[lane], sent_ns);
+	mrc_path_set_followed(&sender->paths, path, sent_ns, rtt_ns);
 }
 
 /* @packet no longer counts as in flight, if it did. */

@@ -9,6 +9,8 @@
 #include "proto/path_set.h"
 #include "proto/wire.h"
 
+#define MRC_LANES	8
+
 enum mrc_loss {
 	MRC_LOSS_NONE,		/* the packet is in flight */
 	MRC_LOSS_OVERTAKEN,	/* later writes arrived */
@@ -35,6 +37,7 @@ enum mrc_loss_verdict {
  * @path: the path of that copy, or %MRC_PATH_NONE if the path has been removed
  * @size: the nominal size
  * @tries: how many copies were sent, saturating
+ * @lane: the processor that sent the latest copy, modulo %MRC_LANES
  * @plane: the plane of the latest copy
  * @loss: an &enum mrc_loss
  * @unblamed: a copy was lost as %MRC_LOSS_UNANSWERED, and the window has not been cut for it
@@ -48,7 +51,8 @@ struct mrc_packet {
 	u32 entropy;
 	u16 path;
 	u16 size;
-	u8 tries;
+	u8 tries:5;
+	u8 lane:3;
 	u8 plane:3;
 	u8 loss:4;
 	u8 unblamed:1;
@@ -67,16 +71,20 @@ static inline void mrc_packet_set_behind(struct mrc_packet *packet, u32 bytes)
  * @paths: the paths
  * @cc: the congestion window
  * @poll_ns: when mrc_sender_poll() next has work
+ * @lane_ns: by &mrc_packet.lane, what &mrc_path_set.written_ns is for all of them
  */
 struct mrc_sender {
 	struct mrc_path_set paths;
 	struct mrc_nscc cc;
 	u64 poll_ns;
+	u64 lane_ns[MRC_LANES];
 };
 
 /* sender.c counts the bytes in flight, and keeps @paths and @cc in step. */
 void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 path, u32 size,
 		    u64 now);
+void mrc_sender_delivered(struct mrc_sender *sender, const struct mrc_packet *packet, u64 rtt_ns);
+void mrc_sender_followed(struct mrc_sender *sender, u16 path, u8 lane, u64 sent_ns, u64 rtt_ns);
 void mrc_sender_remove(struct mrc_sender *sender, const struct mrc_packet *packet);
 bool mrc_sender_mark(struct mrc_sender *sender, u16 path, enum mrc_mark mark, u64 now);
 bool mrc_sender_overtook(const struct mrc_sender *sender, const struct mrc_packet *packet,

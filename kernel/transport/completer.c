@@ -140,7 +140,7 @@ static void mrc_completer_arrived(void *context, u32 psn)
 		bool keeps_up = rtt_ns && mrc_path_set_measure(set, packet->plane, rtt_ns,
 							       packet->size, peer->now);
 
-		mrc_path_set_delivered(set, packet->path, packet->sent_ns, rtt_ns);
+		mrc_sender_delivered(&peer->sender, packet, rtt_ns);
 		mrc_peer_confirm(peer, packet->plane);
 		if (echoed)
 			mrc_completer_mark(peer, packet->path, sack->sack.mark);

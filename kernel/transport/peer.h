@@ -46,10 +46,16 @@ enum mrc_rank {
 	MRC_RANKS
 };
 
+static inline u8 mrc_this_lane(void)
+{
+	return smp_processor_id() % MRC_LANES;
+}
+
 struct mrc_probe_slot {
 	u64 sent_ns;	/* 0 if the slot is free */
 	u16 id;
 	u16 path;
+	u8 lane;	/* as in struct mrc_packet */
 	bool behind;	/* the writes, in their queues */
 	bool padded;	/* to the length of a full write */
 };

@@ -79,6 +79,7 @@ static struct mrc_planned *mrc_plan_add(struct mrc_burst *burst, struct mrc_sent
 	mrc_sender_add(&peer->sender, packet, path, mrc_wire_nominal_size(len), ++peer->now);
 	mrc_requester_sent(sent->qp);
 	packet->entropy = write->entropy;
+	packet->lane = mrc_this_lane();
 	mrc_packet_set_behind(packet, burst->room.held[packet->plane]);
 	if (!peer->list->loopback)
 		mrc_room_take(&burst->room, packet->plane, max(packet->size, MRC_CHARGE_MIN));

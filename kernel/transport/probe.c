@@ -64,8 +64,13 @@ u16 mrc_peer_probe_start(struct mrc_peer *peer, u16 path, enum mrc_class class)
 {
 	u16 id = mrc_peer_probe_id(peer);
 
-	peer->probes.slots[id % MRC_PROBE_SLOTS] =
-		(struct mrc_probe_slot){ ++peer->now, id, path, class != MRC_CLASS_CONTROL };
+	peer->probes.slots[id % MRC_PROBE_SLOTS] = (struct mrc_probe_slot){
+		.sent_ns = ++peer->now,
+		.id = id,
+		.path = path,
+		.lane = mrc_this_lane(),
+		.behind = class != MRC_CLASS_CONTROL,
+	};
 	return id;
 }
 
@@ -159,7 +164,7 @@ int mrc_peer_probe_finish(struct mrc_peer *peer, u16 id)
 		mrc_nscc_on_probe(&sender->cc,
 				  mrc_path_set_full_rtt_ns(&sender->paths, plane, 0, rtt_ns));
 	else
-		mrc_path_set_followed(&sender->paths, probe.path, probe.sent_ns, rtt_ns);
+		mrc_sender_followed(sender, probe.path, probe.lane, probe.sent_ns, rtt_ns);
 
 	if (mrc_path_set_answered(&sender->paths, probe.path, probe.sent_ns, peer->now))
 		mrc_peer_try_revival(peer, &probe);

@@ -51,9 +51,13 @@ struct Sender : mrc_sender {
 		return packet;
 	}
 
-	void deliver_later_one(u16 path)
+	void deliver_later_one(u16 path, u8 lane = 0)
 	{
-		mrc_path_set_delivered(&paths, path, start + 1, 10 * us);
+		mrc_packet later{};
+		later.sent_ns = start + 1;
+		later.path = path;
+		later.lane = lane;
+		mrc_sender_delivered(this, &later, 10 * us);
 	}
 
 	mrc_loss_verdict check(const mrc_packet &packet, u64 age, u64 min_age = 0)
@@ -148,7 +152,7 @@ TEST_CASE("the answer to a probe that passes the queues shows no write to be los
 
 	mrc_path_set_answered(&sender.paths, 0, sender.start + 1, sender.start + 10 * us);
 	CHECK(sender.check(packet, millisecond) == MRC_VERDICT_WAIT_ALL);
-	mrc_path_set_followed(&sender.paths, 0, sender.start + 1, 10 * us);
+	mrc_sender_followed(&sender, 0, 0, sender.start + 1, 10 * us);
 	CHECK(sender.check(packet, millisecond) == MRC_VERDICT_LOST);
 }
 
@@ -162,6 +166,21 @@ TEST_CASE("where paths keep their order, a whole window is declared lost at once
 
 	for (const mrc_packet &packet : packets)
 		REQUIRE(sender.check(packet, 20 * us) == MRC_VERDICT_LOST);
+}
+
+TEST_CASE("holes behind a processor that may have stalled are declared lost as their age doubles")
+{
+	Sender sender;
+	const mrc_packet packet = sender.send(0);
+	sender.deliver_later_one(GENERATE(0, 1), 1);
+
+	for (u64 age = millisecond, budget = 8; budget <= 32; age *= 2, budget *= 2) {
+		u64 lost = 0;
+		while (lost < 100 && sender.check(packet, age) == MRC_VERDICT_LOST)
+			lost++;
+		CHECK(lost == budget);
+		CHECK(sender.next == sender.start + 2 * age);
+	}
 }
 
 TEST_CASE("once a path has reordered, 8 holes are declared lost at first, doubling each timeout")
