@@ -13,6 +13,7 @@
 #include "proto/sender.h"
 
 #define MRC_BUDGET_MIN		8U
+#define MRC_DEEP_ROUND_TRIPS	4
 #define MRC_STALL_MAX_NS	200000000ULL	/* TCP's shortest timeout */
 #define MRC_REORDER_LOSSES	32	/* a true loss takes 1/32 off reorder_ns */
 
@@ -30,6 +31,27 @@ static bool mrc_packet_is_overtaken(const struct mrc_path_set *set, const struct
 {
 	return packet->path != MRC_PATH_NONE &&
 	       set->paths[packet->path].written_ns > packet->sent_ns;
+}
+
+/* Transmit queues follow the processor. Until a later packet from its processor has arrived,
+ * a packet may still be queued there.
+ */
+static bool mrc_packet_left_host(const struct mrc_sender *sender, const struct mrc_packet *packet)
+{
+	return sender->lane_ns[packet->lane] >= packet->sent_ns;
+}
+
+/* One path seldom reorders its own packets. Nor does a deep queue that all paths share, and
+ * one that only some share shows in the deviation.
+ */
+static bool mrc_loss_is_likely(const struct mrc_sender *sender, const struct mrc_packet *packet)
+{
+	const struct mrc_path_set *set = &sender->paths;
+	bool deep = set->rtt.srtt_ns > MRC_DEEP_ROUND_TRIPS * set->base_rtt_ns;
+
+	return packet->tries == 1 &&
+	       (mrc_packet_is_overtaken(set, packet) ||
+		(deep && !set->reorder_ns && mrc_packet_left_host(sender, packet)));
 }
 
 /* Doubtful losses come out of a budget, which starts small and doubles in each period.
@@ -51,9 +73,8 @@ static bool mrc_loss_spend_budget(struct mrc_path_set *set, u64 period_ns, u64 n
 	return true;
 }
 
-/* Transmit queues follow the processor. Until a later packet from its processor has arrived,
- * an overdue packet may only be queued there. How long a processor stalls has nothing to do
- * with the round trip, so the period grows with the packet's age.
+/* How long a processor stalls has nothing to do with the round trip. So for a packet that may
+ * not have left, the period grows with its age.
  */
 static bool mrc_loss_may_declare(struct mrc_sender *sender, const struct mrc_packet *packet,
 				 u64 now)
@@ -61,7 +82,7 @@ static bool mrc_loss_may_declare(struct mrc_sender *sender, const struct mrc_pac
 	struct mrc_path_set *set = &sender->paths;
 	u64 period_ns = mrc_path_set_timeout_ns(set);
 
-	if (sender->lane_ns[packet->lane] < packet->sent_ns)
+	if (!mrc_packet_left_host(sender, packet))
 		period_ns = max(period_ns, min(now - packet->sent_ns, MRC_STALL_MAX_NS));
 	else if (!set->reorders || !mrc_packet_is_overtaken(set, packet))
 		return true;
@@ -84,7 +105,6 @@ enum mrc_loss_verdict mrc_loss_check(struct mrc_sender *sender, const struct mrc
 {
 	struct mrc_path_set *set = &sender->paths;
 	u64 due_ns, sent_ns = packet->sent_ns;
-	bool overtaken;
 
 	if (sent_ns >= set->written_ns)
 		return MRC_VERDICT_WAIT_ALL;
@@ -94,9 +114,8 @@ enum mrc_loss_verdict mrc_loss_check(struct mrc_sender *sender, const struct mrc
 		return MRC_VERDICT_WAIT;
 	}
 
-	overtaken = mrc_packet_is_overtaken(set, packet);
 	due_ns = sent_ns +
-		 mrc_path_set_loss_age_ns(set, packet->plane, overtaken && packet->tries == 1);
+		 mrc_path_set_loss_age_ns(set, packet->plane, mrc_loss_is_likely(sender, packet));
 	if (due_ns <= now && !mrc_loss_may_declare(sender, packet, now))
 		due_ns = set->budget_end_ns;
 	if (due_ns <= now)

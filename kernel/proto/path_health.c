@@ -67,15 +67,15 @@ u64 mrc_path_set_lag_ns(const struct mrc_path_set *set, u8 plane)
 }
 
 /* The age at which a packet or probe on @plane is lost, once a later one has arrived:
- * the expected round trip plus a reordering window. The window is short if the later
- * one has @overtaken it on the same path, or the plane is out of use. The later one's
- * round trip enters the estimate, so that a pause of either host lengthens the wait too.
+ * the expected round trip plus a reordering window. The window is short if the loss is
+ * @likely, or the plane is out of use. The later one's round trip enters the estimate, so
+ * that a pause of either host lengthens the wait too.
  */
-u64 mrc_path_set_loss_age_ns(const struct mrc_path_set *set, u8 plane, bool overtaken)
+u64 mrc_path_set_loss_age_ns(const struct mrc_path_set *set, u8 plane, bool likely)
 {
 	const struct mrc_rtt *rtt = &set->planes[plane].rtt;
 	u64 expected_ns = max3(rtt->srtt_ns, set->rtt.srtt_ns, set->latest_rtt_ns);
-	bool likely_lost = overtaken || !set->planes[plane].active;
+	bool likely_lost = likely || !set->planes[plane].active;
 	u64 window_ns = likely_lost ? expected_ns / 4 : max(expected_ns, MRC_TIMEOUT_MIN_NS);
 
 	return min(expected_ns + window_ns + 4 * rtt->var_ns + set->reorder_ns,

@@ -37,6 +37,7 @@ struct Sender : mrc_sender {
 		paths.probe_budget = &probe_budget;
 		paths.mtu = mtu;
 		paths.per_plane = 4;
+		paths.base_rtt_ns = 10 * us;
 		paths.rtt = paths.planes[0].rtt = paths.planes[1].rtt = {10 * us, us / 2};
 		for (size_t path = 0; path < states.size(); path++)
 			mrc_path_configure(&states[path], path / 4, false);
@@ -94,6 +95,19 @@ TEST_CASE("a later arrival by the same path shortens the wait, and shows that th
 	REQUIRE(sender.check(packet, age) == MRC_VERDICT_LOST);
 	mrc_loss_declare(&sender, &packet, MRC_LOSS_OVERTAKEN, sender.start + age);
 	CHECK(sender.states[0].state == state);
+}
+
+TEST_CASE("behind a deep queue the wait is as short by any path, until a loss proves false")
+{
+	const auto [extra, age] = GENERATE(table<u64, u64>({{0, 14500}, {us, 23000}}));
+	Sender sender;
+	sender.paths.base_rtt_ns = 2 * us;
+	sender.paths.reorder_ns = extra;
+	const mrc_packet packet = sender.send(0);
+	sender.deliver_later_one(1);
+
+	CHECK(sender.check(packet, age - 1) == MRC_VERDICT_WAIT_ALL);
+	CHECK(sender.check(packet, age) == MRC_VERDICT_LOST);
 }
 
 TEST_CASE("three losses suspend their plane only if it has delivered nothing since")
