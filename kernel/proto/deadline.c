@@ -62,6 +62,18 @@ u64 mrc_deadline_retry_ns(const struct mrc_deadline *deadline, u64 timeout_ns, u
 	return deadline->silent_ns + wait_ns;
 }
 
+/* A retry was put off at @deferred_ns. The reason may end with no packet sent, so it is
+ * reviewed each time that the silence doubles, until the longest back-off is over.
+ */
+u64 mrc_deadline_review_ns(const struct mrc_deadline *deadline, u64 deferred_ns, u64 timeout_ns,
+			   u64 limit_ns)
+{
+	u64 silence_ns = deferred_ns - min(deferred_ns, deadline->silent_ns);
+
+	return deadline->silent_ns +
+	       min(max(2 * silence_ns, timeout_ns), mrc_backoff_ns(timeout_ns, limit_ns, ~0U));
+}
+
 /* When to give up on a far end that accepts nothing new. The oldest packet missing has been
  * sent @tries times; pass ~0 if none is missing. Under congestion, finding a loss and then
  * room for the resend can outlast a short limit. That delay is ours, so until the packet

@@ -48,6 +48,8 @@ void mrc_deadline_retried(struct mrc_deadline *deadline, u64 now);
 
 u64 mrc_deadline_retry_ns(const struct mrc_deadline *deadline, u64 timeout_ns, u64 limit_ns,
 			  u32 run);
+u64 mrc_deadline_review_ns(const struct mrc_deadline *deadline, u64 deferred_ns, u64 timeout_ns,
+			   u64 limit_ns);
 u64 mrc_deadline_expiry_ns(const struct mrc_deadline *deadline, u64 limit_ns, u32 tries);
 u64 mrc_deadline_queued_expiry_ns(const struct mrc_deadline *deadline, u64 limit_ns,
 				  u64 peer_heard_ns);

@@ -189,8 +189,8 @@ u64 mrc_requester_retry_ns(const struct mrc_qp *qp)
 	if (!mrc_requester_expects(&qp->req))
 		return MRC_NEVER;
 	if (qp->req.deferred)
-		return qp->req.deadline.silent_ns +
-		       mrc_backoff_ns(mrc_peer_timeout_ns(qp->peer), mrc_qp_limit_ns(qp), ~0U);
+		return mrc_deadline_review_ns(&qp->req.deadline, qp->req.retried_ns,
+					      mrc_peer_timeout_ns(qp->peer), mrc_qp_limit_ns(qp));
 
 	/* With some paths dead at both ends, half of all retries can fail. A wait that doubled
 	 * with each would have no finite mean.

@@ -45,7 +45,7 @@ struct mrc_sent_chunk {
  * @turn_packets: how many more packets this turn allows
  * @rank: an &enum mrc_rank, for the list that @turn_node is in
  * @answered: the responder has sent feedback since the queue pair was idle or unanswered
- * @deferred: the watchdog waits for as long as it may, or until the next packet is sent
+ * @deferred: the watchdog has put off its probe, as the next packet is about to be sent
  * @refusals: pauses since the responder last accepted something new
  * @resume_ns: when the pause after a refusal ends, or 0
  * @retried_ns: when the watchdog last acted

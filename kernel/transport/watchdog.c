@@ -76,10 +76,11 @@ static void mrc_watchdog_stalled(struct mrc_qp *qp)
 	u16 path;
 
 	req->retried_ns = qp->peer->now;
-	req->deferred = !req->deferred && mrc_watchdog_is_early(qp);
-	if (req->deferred)
+	req->deferred = mrc_watchdog_is_early(qp);
+	if (req->deferred && mrc_requester_retry_ns(qp) > qp->peer->now)
 		return;
 
+	req->deferred = false;
 	req->asked = req->win.next;
 	path = mrc_watchdog_retry(qp->peer, &req->deadline);
 	if (path == MRC_PATH_NONE)

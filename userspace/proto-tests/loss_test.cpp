@@ -261,6 +261,15 @@ TEST_CASE("feedback postpones a timeout only while the wait is our own doing")
 	CHECK(mrc_deadline_queued_expiry_ns(&deadline, 1000, 700) == 1700);
 }
 
+TEST_CASE("a retry that was put off is reviewed as the silence doubles, up to the longest wait")
+{
+	mrc_deadline deadline{};
+	mrc_deadline_start(&deadline, 100);
+	CHECK(mrc_deadline_review_ns(&deadline, 103, 10, 1000) == 110);
+	CHECK(mrc_deadline_review_ns(&deadline, 140, 10, 1000) == 180);
+	CHECK(mrc_deadline_review_ns(&deadline, 300, 10, 1000) == 350);
+}
+
 TEST_CASE("where losses are common, a wait doubles only after a run of them")
 {
 	mrc_deadline deadline{};
