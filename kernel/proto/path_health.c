@@ -26,6 +26,7 @@
 #define MRC_RETIRE_BITS		20
 #define MRC_LOSS_BITS_MAX	7		/* the most that one loss is worth */
 #define MRC_RETIRE_ROUNDS	8		/* of losing full packets, as congestion does too */
+#define MRC_DOUBT_WEIGHT	4
 #define MRC_RETIRE_TIMEOUTS	8
 #define MRC_RETIRE_MIN_NS	200000ULL
 #define MRC_PORT_DROPS_NS	10000000ULL
@@ -363,14 +364,15 @@ void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now
 	if (sent_ns > path->written_ns && sent_ns < set->written_ns)
 		path->strikes = min(path->strikes + 1, 255);
 
-	/* A suspension ends a run of losses, so each doubt is from another round trip. */
+	/* A suspension ends a run of losses, so each doubt is from another round trip. One that
+	 * arises under congestion weighs less, as a full queue can favour some paths for a while.
+	 */
 	if (mrc_path_set_is_lossy(set, path) && mrc_path_set_suspend(set, index, now)) {
 		mrc_path_set_refill(set, path->plane);
-		path->doubts++;
+		path->doubts += set->congested ? 1 : MRC_DOUBT_WEIGHT;
 	}
 
-	/* Congestion can favour some paths for a while. */
-	if (path->doubts >= MRC_RETIRE_ROUNDS * (set->congested ? 4 : 1))
+	if (path->doubts >= MRC_RETIRE_ROUNDS * MRC_DOUBT_WEIGHT)
 		mrc_path_set_retire(set, index, now);
 	else if (sent_ns > path->written_ns)
 		mrc_path_set_dead(set, index, max_t(u32, path->strikes, 1), sent_ns, now);

@@ -40,7 +40,7 @@ enum mrc_probe_kind {
  * @answers: consecutive probes answered since then
  * @strikes: writes lost in a row, while other paths delivered
  * @misses: probes in a row that were lost or late, while other paths delivered
- * @doubts: how often the path was suspended for its loss rate, since that was last low
+ * @doubts: the weighted suspensions for its loss rate, since that was last low
  * @suspect: the path is out of use, but not retired: it may only have met congestion
  * @lost_write: the path has lost a write, and delivered none since
  * @active: the path is in the rotation, rather than spare or unusable

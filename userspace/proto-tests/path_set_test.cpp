@@ -251,6 +251,22 @@ TEST_CASE("lost padded probes retire a path only while other paths lose no write
 	CHECK(set.retirements == 1);
 }
 
+TEST_CASE("a path's losses under congestion weigh little, even once the congestion is over")
+{
+	const bool congested = GENERATE(false, true);
+	Paths set;
+	set.run(millisecond);
+	set.storage[1].loss_rate = 32768;
+	for (int round = 0; round < 12 && !set.retirements; round++) {
+		set.congested = congested && round < 10;
+		mrc_path_set_lost(&set, 1, set.now, set.now + 1);
+		if (!set.retirements)
+			mrc_path_set_revive(&set, 1, set.now + 2, set.now + 3);
+		set.now += rtt;
+	}
+	CHECK(set.retirements == (congested ? 0 : 1));
+}
+
 TEST_CASE("our own port's drops blame no path, until it has long dropped everything")
 {
 	Paths set;
