@@ -13,7 +13,6 @@
 #include "proto/sender.h"
 
 #define MRC_BUDGET_MIN		8U
-#define MRC_DEEP_ROUND_TRIPS	4
 #define MRC_STALL_MAX_NS	200000000ULL	/* TCP's shortest timeout */
 #define MRC_REORDER_LOSSES	32	/* a true loss takes 1/32 off reorder_ns */
 
@@ -41,13 +40,13 @@ static bool mrc_packet_left_host(const struct mrc_sender *sender, const struct m
 	return sender->lane_ns[packet->lane] >= packet->sent_ns;
 }
 
-/* One path seldom reorders its own packets. Nor does a deep queue that all paths share, and
- * one that only some share shows in the deviation.
+/* One path seldom reorders its own packets. Nor does a deep queue that all of a plane's
+ * paths share, and one that only some share shows in the deviation.
  */
 static bool mrc_loss_is_likely(const struct mrc_sender *sender, const struct mrc_packet *packet)
 {
 	const struct mrc_path_set *set = &sender->paths;
-	bool deep = set->rtt.srtt_ns > MRC_DEEP_ROUND_TRIPS * set->base_rtt_ns;
+	bool deep = set->planes[packet->plane].rtt.srtt_ns > 2 * set->base_rtt_ns;
 
 	return packet->tries == 1 &&
 	       (mrc_packet_is_overtaken(set, packet) ||
