@@ -142,7 +142,7 @@ private:
 
 	void judge(u16 ev, u64 sent_ns)
 	{
-		mrc_sender sender{static_cast<mrc_path_set &>(*this), {}, 0};
+		mrc_sender sender{static_cast<mrc_path_set &>(*this), {}, 0, {}};
 		mrc_packet packet{};
 		u64 next_ns = MRC_NEVER;
 
