@@ -51,14 +51,15 @@ static inline u8 mrc_this_lane(void)
 	return smp_processor_id() % MRC_LANES;
 }
 
+/* Packed, so that a whole peer fits in 4 KiB. */
 struct mrc_probe_slot {
 	u64 sent_ns;	/* 0 if the slot is free */
 	u16 id;
 	u16 path;
-	u8 lane;	/* as in struct mrc_packet */
-	bool behind;	/* the writes, in their queues */
-	bool padded;	/* to the length of a full write */
-};
+	u8 lane:3;	/* as in struct mrc_packet */
+	bool behind:1;	/* the writes, in their queues */
+	bool padded:1;	/* to the length of a full write */
+} __packed __aligned(2);
 
 /**
  * struct mrc_peer_probes - the latest probes sent to one peer
