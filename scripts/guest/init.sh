@@ -97,7 +97,7 @@ run_command() {
 }
 
 trap 'busybox reboot -f' EXIT
-[[ $MRC_GUEST != timed* ]] || trap 'busybox poweroff -f' EXIT
+[[ ! $MRC_GUEST =~ timed|native ]] || trap 'busybox poweroff -f' EXIT
 mount_kernel_filesystems
 shield_system
 busybox ip link set lo up

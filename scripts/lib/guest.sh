@@ -115,9 +115,25 @@ add_nics() {
 	done
 }
 
-timed_machine() {
-	# shellcheck disable=SC2206,SC2034 # The arguments are separate words, for the caller.
-	MACHINE=("$1/image" "mem=$3" time-travel=inf-cpu "uml_dir=$2" $KERNEL_ARGUMENTS
+user_mode_machine() {
+	# shellcheck disable=SC2206 # The arguments are separate words.
+	MACHINE=("$1/image" "mem=$3" "uml_dir=$2" $KERNEL_ARGUMENTS
 		rootfstype=hostfs rootflags=/ rw con=null "con0=null,fd:1" "init=$2/init"
 		bonding.max_bonds=0 dummy.numdummies=0)
+}
+
+timed_machine() {
+	user_mode_machine "$@"
+	MACHINE+=(time-travel=inf-cpu)
+}
+
+# The guest's programs are processes of the host too. They all keep to as many of the host's
+# processors as the guest has, so that no work is done on one that is not counted.
+native_machine() {
+	local count=${MRC_CPUS:-1} allowed
+
+	allowed=$(/usr/bin/python3 -c 'import os; print(*sorted(os.sched_getaffinity(0)), sep="\n")')
+	user_mode_machine "$@"
+	MACHINE=(taskset --cpu-list "$(tail -n "$count" <<<"$allowed" | paste -sd,)"
+		"${MACHINE[@]}" seccomp=on "ncpus=$count")
 }

@@ -7,7 +7,7 @@
 #   headers/              what modules are built against
 #   lib/modules/RELEASE/  its own modules, indexed for modprobe
 
-KERNELS=(debug stock 6.1 latest timed timed-debug)
+KERNELS=(debug stock 6.1 latest timed timed-debug native)
 PORTS=(arm64 ppc64el clang)
 KERNEL_SOURCE_PACKAGE=linux-source-6.12
 KERNEL_SOURCE=$CACHE/source/$KERNEL_SOURCE_PACKAGE
@@ -61,6 +61,27 @@ unpack_kernel_source() {
 	adjust_user_mode_linux
 }
 
+# User-Mode Linux would compute CRCs from a table. Have it use the x86 kernel's vector code. The
+# host saves the vector registers around each signal, and lists only the features that it enabled.
+enable_vector_crc() {
+	sed -i -e '/depends on !UML/d' -e 's/default y if X86$/& || UML_X86/' "$1/Kconfig"
+	sed -i 's/^crc32-$(CONFIG_X86)/crc32-$(CONFIG_UML_X86)/' "$1/Makefile"
+	sed -i 's/$(SRCARCH)$/x86/' "$1/Makefile"
+	sed -i 's/cpu_has_xfeatures(.*)/true/' "$1/x86/crc-pclmul-template.h"
+}
+
+unpack_latest_source() {
+	local sources package
+
+	sources=$(release_sources "$LATEST_RELEASE-backports")
+	private_apt "$1/apt" amd64 <<<"$sources"
+	package=$(dependency linux-source 'linux-source-.*')
+	unpack_package "$package" "$1"
+	tar -C "$1" --strip-components 1 -xf "$1/usr/src/$package.tar.xz"
+	rm -r "${1:?}"/{apt,usr/src,usr/share,*.deb}
+	enable_vector_crc "$1/lib/crc"
+}
+
 # need_kernel_source: fill $KERNEL_SOURCE.
 need_kernel_source() {
 	cached "$CACHE/source" unpack_kernel_source
@@ -68,7 +89,7 @@ need_kernel_source() {
 
 kernel_arch() {
 	case $1 in
-	timed*) echo um ;;
+	timed* | native) echo um ;;
 	arm64 | clang) echo arm64 ;;
 	ppc64el) echo powerpc ;;
 	*) echo x86 ;;
@@ -78,18 +99,26 @@ kernel_arch() {
 kernel_options() {
 	local parts=(guest.config "${1%-debug}.config")
 
+	[[ $(kernel_arch "$1") != um ]] || parts+=(um.config)
+	[[ $1 == native ]] || parts+=(assertions.config)
 	[[ $1 != *debug ]] || parts+=(checks.config)
 	(cd "$ROOT/scripts/kernels" && grep -h ^CONFIG_ "$ROOT/selftests/config" "${parts[@]}") |
 		LC_ALL=C sort -u
 }
 
 build_kernel() {
-	local flavour=$1 folder=$2 image=vmlinux refused
-	local make=(make -s -C "$KERNEL_SOURCE" O="$folder/headers" ARCH="$(kernel_arch "$1")")
+	local flavour=$1 folder=$2 source=$KERNEL_SOURCE image=vmlinux arch make refused
 
-	[[ $flavour != timed* ]] || image=linux
 	need_packages source
-	need_kernel_source
+	if [[ $flavour == native ]]; then
+		source=$CACHE/latest-source
+		cached "$source" unpack_latest_source
+	else
+		need_kernel_source
+	fi
+	arch=$(kernel_arch "$flavour")
+	[[ $arch != um ]] || image=linux
+	make=(make -s -C "$source" O="$folder/headers" ARCH="$arch")
 	say "building the $flavour kernel, once; this takes some minutes"
 	cd "$folder" || return
 	kernel_options "$flavour" >options
@@ -115,7 +144,7 @@ kernel_folder() {
 	ppc64el) cached "$folder" unpack_cross_headers ppc64el linux-headers-powerpc64le 6.1 ;;
 	clang) cached "$folder" prepare_clang_headers ;;
 	headers-*) cached "$folder" unpack_series_headers "${1#headers-}" ;;
-	timed)
+	timed | native)
 		folder+=-$(kernel_options "$1" | digest)
 		cached "$folder" build_kernel "$1"
 		;;
