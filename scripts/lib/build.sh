@@ -58,6 +58,7 @@ run_kbuild() {
 		make+=(LLVM=1)
 		compiler=clang
 		;;
+	native) make+=(MO="$folder") ;;
 	*) command -v "$compiler" >/dev/null || compiler=gcc ;;
 	esac
 	# The kernel itself goes without this check, which its nftables would trip.
