@@ -289,12 +289,12 @@ void mrc_cm_set_private(struct mrc_qp *qp, const void *data)
 }
 
 /* Makes the queue pair ready. Only this module speaks the handshake, so a far end that
- * does has every extension.
+ * does has the extensions of the first release.
  */
 void mrc_conn_establish(struct mrc_conn *conn, void *requester_memory)
 {
 	if (conn->token) {
-		conn->qp.extensions = MRC_EXT_ALL;
+		conn->qp.extensions = MRC_EXT_HANDSHAKE;
 		mrc_owner_add(conn);
 	}
 	mrc_qp_establish(&conn->qp, requester_memory);

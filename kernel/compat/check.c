@@ -9,6 +9,9 @@
 #include <linux/workqueue.h>
 #include <net/genetlink.h>
 #include <net/sock.h>
+#if __has_include(<net/netdev_lock.h>)
+#include <net/netdev_lock.h>
+#endif
 
 /* The _1 forms compile only if the name is declared, and the _0 forms only if it is not. */
 #define MRC_NAME_1(name)	static_assert(sizeof(typeof(name) *))
@@ -25,6 +28,7 @@ MRC_CHECK_NAME(MRC_HAVE_GENL_INFO_DUMP, genl_info_dump);
 MRC_CHECK_NAME(MRC_HAVE_HRTIMER_SETUP, hrtimer_setup);
 MRC_CHECK_NAME(MRC_HAVE_MEMCG_FROM_SK, mem_cgroup_from_sk);
 MRC_CHECK_NAME(MRC_HAVE_MEMCG_SK_PRESSURE, mem_cgroup_sk_under_memory_pressure);
+MRC_CHECK_NAME(MRC_HAVE_NETDEV_LOCK_OPS, netdev_lock_ops);
 MRC_CHECK_NAME(MRC_HAVE_SK_UID, sk_uid);
 MRC_CHECK_NAME(MRC_HAVE_SOCK_CUSTOM_SOCKOPT, SOCK_CUSTOM_SOCKOPT);
 MRC_CHECK_NAME(MRC_HAVE_SYSTEM_PERCPU_WQ, system_percpu_wq);

@@ -44,4 +44,6 @@ MRC_COUNTER(TX_IP, "tx-ip")
 MRC_COUNTER(RX_IP, "rx-ip")
 MRC_COUNTER(TX_FABRIC_PROBES, "tx-fabric-probes")
 MRC_COUNTER(RX_FABRIC_PROBES, "rx-fabric-probes")
+MRC_COUNTER(TX_TRAINS, "tx-trains")
+MRC_COUNTER(RX_TRAINS, "rx-trains")
 #undef MRC_COUNTER

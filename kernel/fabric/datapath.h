@@ -5,22 +5,19 @@
 
 #include "fabric/dev.h"
 
-/* crc.c */
+/* deliver.c */
 
-/* Writes to @icrc the iCRC of the first @len bytes of @skb. The IP header of @ip_len bytes,
- * the UDP header and the BTH are linear, at skb->data.
- */
-void mrc_crc_skb(struct sk_buff *skb, unsigned int ip_len, unsigned int len, u8 *icrc);
+/* The &mrc_deliver_t of every inbox. */
+void mrc_deliver(struct mrc_dev *mdev, struct sk_buff *skb);
 
-/* loopback.c */
+/* offload.c */
 
-void mrc_loopback_init(struct mrc_dev *mdev);
-void mrc_loopback_start(struct mrc_dev *mdev);
-void mrc_loopback_stop(struct mrc_dev *mdev);
-void mrc_loopback_destroy(struct mrc_dev *mdev);
+/* Asks for the checksums of the train @skb, which starts at its IP header. */
+void mrc_offload_request(struct sk_buff *skb);
 
-/* Consumes @skb, which starts at the BTH and ends with room for the iCRC. */
-int mrc_loopback_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx);
+/* These need RTNL, and take the instance lock of the plane's link. */
+void mrc_offload_attach(struct mrc_plane *plane);
+void mrc_offload_detach(struct mrc_plane *plane);
 
 /* queue.c */
 

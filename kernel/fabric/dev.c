@@ -46,10 +46,15 @@ void *mrc_dev_transport(const struct mrc_dev *mdev)
 	return mdev->transport;
 }
 
+u16 mrc_dev_pkey(const struct mrc_dev *mdev)
+{
+	return rcu_dereference(mdev->settings)->pkey;
+}
+
 /* As in InfiniBand, a full member of a partition accepts full and limited members. */
 bool mrc_dev_in_partition(const struct mrc_dev *mdev, u16 pkey)
 {
-	return (pkey | MRC_PKEY_FULL) == rcu_dereference(mdev->settings)->pkey;
+	return (pkey | MRC_PKEY_FULL) == mrc_dev_pkey(mdev);
 }
 
 /* Reads the carrier directly, because linkwatch can delay its events by a second. */

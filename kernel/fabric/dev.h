@@ -25,6 +25,7 @@
 #define MRC_MAPPED_PREFIX_LEN	96
 
 struct mrc_change;
+struct mrc_inbox;
 
 enum mrc_profile_kind {
 	MRC_PROFILE_EV,
@@ -92,6 +93,7 @@ struct mrc_plane_config {
  * @solicit_gap_ns: the current interval between repeated solicitations
  * @reply_limit: limits the replies that start an address resolution
  * @reported_at: when an MLD query was last answered, in jiffies
+ * @features: the features of @link that the plane turned on
  * @groups: the multicast groups joined on @link
  * @base: the device's counters for @index when the plane was added
  *
@@ -107,6 +109,7 @@ struct mrc_plane {
 	u32 solicit_gap_ns;
 	struct mrc_ratelimit reply_limit;
 	unsigned long reported_at;
+	netdev_features_t features;
 	struct list_head groups;
 	u64 base[MRC_PLANE_COUNTER_COUNT];
 };
@@ -242,8 +245,7 @@ struct mrc_prober {
  * @change_work: tells the transport
  * @address_work: updates the planes when the device's addresses change
  * @rate_work: reads the speeds of the planes' links
- * @loopback_queue: packets for this host
- * @loopback_napi: delivers @loopback_queue
+ * @inboxes: the packets that each processor has received
  * @queues: by plane index; a queue outlives its plane, as that plane's packets may
  */
 struct mrc_dev {
@@ -270,8 +272,7 @@ struct mrc_dev {
 	struct work_struct change_work;
 	struct work_struct address_work;
 	struct work_struct rate_work;
-	struct sk_buff_head loopback_queue;
-	struct napi_struct loopback_napi;
+	struct mrc_inbox __percpu *inboxes;
 	struct mrc_queue queues[MRC_MAX_PLANES];
 };
 
@@ -297,6 +298,17 @@ static inline void mrc_plane_count(const struct mrc_plane *plane, enum mrc_plane
 				   u32 amount)
 {
 	this_cpu_add(plane->mdev->stats->planes[plane->index][counter], amount);
+}
+
+/* Counts an skb of @len bytes as the @count packets that it is on the wire, each of which
+ * repeats @header_len of them. The counter of bytes follows that of @packets.
+ */
+static inline void mrc_plane_count_wire(const struct mrc_plane *plane,
+					enum mrc_plane_counter packets, u32 len, u32 count,
+					u32 header_len)
+{
+	mrc_plane_count(plane, packets, count);
+	mrc_plane_count(plane, packets + 1, len + (count - 1) * header_len);
 }
 
 /* These need RTNL or RCU. */

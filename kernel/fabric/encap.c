@@ -4,6 +4,7 @@
  */
 
 #include <net/dst_metadata.h>
+#include <net/ip_tunnels.h>
 #include <net/seg6.h>
 
 #include "fabric/encap.h"
@@ -56,11 +57,20 @@ static void mrc_encap_push_reduced(struct sk_buff *skb, const struct mrc_path *p
 	skb_reset_network_header(skb);
 }
 
+static int mrc_encap_offload(struct sk_buff *skb)
+{
+	skb_reset_mac_header(skb);
+	skb_set_inner_ipproto(skb, IPPROTO_IPV6);
+	return iptunnel_handle_offloads(skb, SKB_GSO_IPXIP6);
+}
+
 int mrc_encap_push(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_path *path)
 {
 	struct ipv6hdr outer = *ipv6_hdr(skb);
 	int err = skb_cow_head(skb, MRC_LINK_HEADROOM + MRC_ENCAP_MAX);
 
+	if (!err && skb_is_gso(skb))
+		err = mrc_encap_offload(skb);
 	if (err)
 		return err;
 

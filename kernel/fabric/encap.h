@@ -13,6 +13,7 @@
 
 #define MRC_ENCAP_MAX		(MRC_IPV6_LEN + MRC_SRH_LEN)
 #define MRC_LINK_HEADROOM	32
+#define MRC_HEADROOM		(MRC_LINK_HEADROOM + MRC_ENCAP_MAX + MRC_IPV6_LEN + MRC_UDP_LEN)
 #define MRC_HAS_SEG6		IS_ENABLED(CONFIG_IPV6_SEG6_LWTUNNEL)
 
 static inline u32 mrc_encap_overhead(const struct mrc_path *path)

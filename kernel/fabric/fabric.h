@@ -21,6 +21,7 @@
 #include "proto/nscc_profile.h"
 
 struct mrc_dev;
+struct mrc_train;
 
 /* Endpoint requests whose id has this bit are the prober's, not the transport's. */
 #define MRC_ENDPOINT_ID_FABRIC	0x8000
@@ -199,6 +200,8 @@ struct mrc_waiter {
  * @receive: consumes a packet that has a good iCRC or was trimmed. The skb is not shared,
  *	its data start at the BTH, and the first mrc_wire_peek_len() bytes, or all
  *	&mrc_rx.len if fewer, are linear. Softirq.
+ * @receive_train: likewise for a whole train, of which &mrc_rx.len and &mrc_rx.udp_len are
+ *	the sums. Returns false to leave the skb alone, and @receive its packets one by one.
  * @steer: picks a healthy path for an ordinary IP flow, or returns false to
  *	leave the choice to the fabric. Bottom halves are off.
  * @turn: the waiter has left the plane's list, and may send on that plane. Softirq.
@@ -208,6 +211,8 @@ struct mrc_fabric_ops {
 	void (*detach)(struct mrc_dev *mdev);
 	void (*reconfigure)(struct mrc_dev *mdev, const struct mrc_changes *changes);
 	void (*receive)(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx);
+	bool (*receive_train)(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx,
+			      const struct mrc_train *train);
 	bool (*steer)(struct mrc_dev *mdev, const struct in6_addr *remote, u32 flow_hash,
 		      struct mrc_path *path);
 	void (*turn)(struct mrc_waiter *waiter, u8 plane);
@@ -224,6 +229,7 @@ bool mrc_dev_is_changing(struct mrc_dev *mdev);
 struct mrc_dev *mrc_dev_from_netdev(const struct net_device *dev);
 struct net_device *mrc_dev_netdev(const struct mrc_dev *mdev);
 void *mrc_dev_transport(const struct mrc_dev *mdev);
+u16 mrc_dev_pkey(const struct mrc_dev *mdev);
 
 /* Whether a packet with this partition key belongs to the device's partition. */
 bool mrc_dev_in_partition(const struct mrc_dev *mdev, u16 pkey);
@@ -250,6 +256,12 @@ struct mrc_dev *mrc_dev_route(struct net *net, int ifindex, struct mrc_dest *des
  * Call it when a packet sent on that plane is acknowledged. Bottom halves are off.
  */
 void mrc_dev_confirm(struct mrc_dev *mdev, u8 index, const struct in6_addr *remote);
+
+/* offload.c */
+
+/* How many packets of @len bytes, from BTH to iCRC, one skb may carry on @path. */
+u32 mrc_offload_packets(struct mrc_dev *mdev, const struct mrc_dest *dest,
+			const struct mrc_path *path, u32 len);
 
 /* path.c */
 
@@ -297,6 +309,12 @@ u64 mrc_queue_served_ns(const struct mrc_dev *mdev);
 
 /* tx.c */
 
+/* How many packets @skb is on the wire. */
+static inline u32 mrc_skb_packets(const struct sk_buff *skb)
+{
+	return skb_is_gso(skb) ? skb_shinfo(skb)->gso_segs ?: 1 : 1;
+}
+
 /* An skb with headroom for the lower headers and room to put @len bytes. */
 struct sk_buff *mrc_packet_alloc(unsigned int len);
 
@@ -304,6 +322,8 @@ struct sk_buff *mrc_packet_alloc(unsigned int len);
  * at the BTH, has a fragment slot free, and is always consumed. Bottom halves are off. Never
  * calls back into the transport, even for a peer on this host. Returns 0, -EBUSY if the
  * plane's qdisc or driver refused the packet, or another error.
+ *
+ * A train has its GSO fields set, and each packet but the last has room for its iCRC.
  */
 int mrc_packet_send(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx *tx);
 

@@ -15,6 +15,7 @@
 #include "fabric/datapath.h"
 #include "fabric/denial.h"
 #include "fabric/encap.h"
+#include "fabric/inbox.h"
 #include "fabric/plane.h"
 #include "fabric/prober.h"
 #include "fabric/profile.h"
@@ -43,7 +44,7 @@ static void mrc_dev_free(struct net_device *dev)
 
 	mrc_queues_free(mdev);
 	mrc_prober_destroy(mdev);
-	mrc_loopback_destroy(mdev);	/* waits for a grace period */
+	mrc_inboxes_free(mdev);		/* waits for a grace period */
 	mrc_denials_destroy(mdev);
 	mrc_profiles_destroy(mdev);
 	mrc_routes_destroy(mdev);
@@ -84,17 +85,19 @@ static int mrc_dev_init(struct net_device *dev)
 	mrc_changes_init(mdev);
 	mrc_denials_init(mdev);
 	mrc_planes_init(mdev);
-	mrc_loopback_init(mdev);
 	mrc_prober_init(mdev);
 
 	err = mrc_dev_alloc(mdev);
 	if (!err)
 		err = mrc_queues_init(mdev);
+	if (!err)
+		err = mrc_inboxes_init(mdev, mrc_deliver);
 	if (!err) {
 		mdev->transport = mdev->ops->attach(mdev);
 		err = PTR_ERR_OR_ZERO(mdev->transport);
 	}
 	if (err) {
+		mrc_inboxes_stop(mdev);
 		mrc_queues_stop(mdev);
 		mrc_dev_free(dev);
 		return err;
@@ -114,6 +117,7 @@ static void mrc_dev_uninit(struct net_device *dev)
 	mrc_plane_del_all(mdev);
 	synchronize_net();
 
+	mrc_inboxes_stop(mdev);
 	mrc_prober_cancel(mdev);
 	mrc_changes_destroy(mdev);
 	mdev->ops->detach(mdev);
@@ -134,7 +138,6 @@ static int mrc_dev_open(struct net_device *dev)
 		WRITE_ONCE(idev->cnf.use_oif_addrs_only, 1);
 	}
 
-	mrc_loopback_start(mdev);
 	mrc_planes_update_addresses(mdev);
 	mrc_change_carrier(mdev);
 	return 0;
@@ -144,7 +147,6 @@ static int mrc_dev_stop(struct net_device *dev)
 {
 	struct mrc_dev *mdev = netdev_priv(dev);
 
-	mrc_loopback_stop(mdev);
 	mrc_change_carrier(mdev);
 	return 0;
 }
@@ -235,9 +237,12 @@ int mrc_fabric_init(const struct mrc_fabric_ops *ops)
 	mrc_registered_ops = ops;
 	mrc_crc32_init();
 
-	err = register_pernet_subsys(&mrc_dev_net_ops);
+	err = mrc_helpers_init();
 	if (err)
 		goto err_crc;
+	err = register_pernet_subsys(&mrc_dev_net_ops);
+	if (err)
+		goto err_helpers;
 	err = mrc_planes_register();
 	if (err)
 		goto err_pernet;
@@ -250,6 +255,8 @@ err_planes:
 	mrc_planes_unregister();
 err_pernet:
 	unregister_pernet_subsys(&mrc_dev_net_ops);
+err_helpers:
+	mrc_helpers_exit();
 err_crc:
 	mrc_crc32_exit();
 	return err;
@@ -260,6 +267,7 @@ void mrc_fabric_exit(void)
 	rtnl_link_unregister(&mrc_link_ops);
 	mrc_planes_unregister();
 	unregister_pernet_subsys(&mrc_dev_net_ops);
+	mrc_helpers_exit();
 	mrc_crc32_exit();
 
 	/* sock_wfree() calls mrc_queue_write_space() outside RCU. */

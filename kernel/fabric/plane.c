@@ -234,6 +234,7 @@ int mrc_plane_add(struct mrc_dev *mdev, struct net_device *link, int index,
 		goto err_unlink;
 
 	rcu_assign_pointer(mdev->planes[index], plane);
+	mrc_offload_attach(plane);
 	mrc_groups_sync(plane);
 	mrc_plane_changed(plane, true);
 	return 0;
@@ -273,6 +274,8 @@ void mrc_plane_del(struct mrc_plane *plane)
 	/* This waits for an RCU grace period, so senders have finished with the plane too. */
 	netdev_rx_handler_unregister(plane->link);
 	mrc_groups_leave(plane);
+	if (netif_device_present(plane->link) && plane->link->reg_state == NETREG_REGISTERED)
+		mrc_offload_detach(plane);
 	netdev_upper_dev_unlink(plane->link, mdev->dev);
 	mrc_plane_free(plane);
 	mrc_dev_reconfigure(mdev, NULL);

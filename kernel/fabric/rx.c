@@ -8,7 +8,6 @@
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
 #include <linux/udp.h>
-#include <linux/unaligned.h>
 #include <net/dsfield.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
@@ -16,8 +15,8 @@
 #include "fabric/address.h"
 #include "fabric/datapath.h"
 #include "fabric/encap.h"
+#include "fabric/inbox.h"
 #include "fabric/neigh/neigh.h"
-#include "fabric/prober.h"
 #include "proto/wire.h"
 
 #define MRC_LINK_LOCAL		htons(0xfe80)
@@ -30,7 +29,6 @@ struct mrc_ip_info {
 	u32 start;	/* the offset of the header in the skb */
 	u32 payload;	/* the offset of its payload */
 	u32 end;	/* the offset of the packet's end, according to the length field */
-	u16 label;	/* the low 16 bits of the flow label */
 	u8 tclass;	/* the DSCP and ECN bits */
 	/* the next protocol; IPPROTO_NONE for IPv4 options, fragments and bad checksums */
 	u8 protocol;
@@ -49,7 +47,6 @@ static bool mrc_rx_parse_ipv4(struct sk_buff *skb, u32 start, struct mrc_ip_info
 	info->start = start;
 	info->payload = start + sizeof(*ip);
 	info->end = start + ntohs(ip->tot_len);
-	info->label = 0;
 	info->tclass = ip->tos;
 	info->protocol = ip->protocol;
 	if (ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip) || ip_fast_csum(ip, sizeof(*ip) / 4))
@@ -70,7 +67,6 @@ static bool mrc_rx_parse_ipv6(struct sk_buff *skb, u32 start, struct mrc_ip_info
 	info->start = start;
 	info->payload = start + sizeof(*ip);
 	info->end = info->payload + ntohs(ip->payload_len);
-	info->label = get_unaligned_be16(ip->flow_lbl + 1);
 	info->tclass = ipv6_get_dsfield(ip);
 	info->protocol = ip->nexthdr;
 
@@ -122,43 +118,27 @@ static int mrc_rx_len(const struct sk_buff *skb, const struct mrc_ip_info *ip, e
 
 	if (trim != MRC_TRIM_NONE)
 		return (int)min(ip->end, skb->len) - bth;
+
+	/* GRO can make more than the length field holds. */
+	if (skb_is_gso(skb))
+		return (int)skb->len - bth - MRC_ICRC_LEN;
 	return ip->end <= skb->len ? (int)ip->end - bth - MRC_ICRC_LEN : 0;
-}
-
-/* @skb starts at the IP header. */
-static bool mrc_rx_icrc_is_good(struct sk_buff *skb, const struct mrc_ip_info *ip)
-{
-	u32 len = ip->end - ip->start - MRC_ICRC_LEN;
-	u8 expected[MRC_ICRC_LEN], found[MRC_ICRC_LEN];
-
-	mrc_crc_skb(skb, ip->payload - ip->start, len, expected);
-	return !skb_copy_bits(skb, len, found, sizeof(found)) &&
-	       !memcmp(expected, found, sizeof(found));
 }
 
 static void mrc_rx_packet(struct mrc_plane *plane, struct sk_buff *skb,
 			  const struct mrc_ip_info *ip, u8 inner_tclass)
 {
-	const struct udphdr *udp = (const struct udphdr *)(skb->data + ip->payload);
-	u32 bth = ip->payload + sizeof(*udp);
 	struct mrc_dev *mdev = plane->mdev;
-	struct mrc_rx rx = {
-		.local = ip->destination,
-		.remote = ip->source,
-		.entropy = (u32)ip->label << 16 | ntohs(udp->source),
-		.udp_len = ntohs(udp->len),
-		.plane = plane->index,
-		.congested = INET_ECN_is_ce(ip->tclass) || INET_ECN_is_ce(inner_tclass),
-		.trim = mrc_rx_trim(rcu_dereference(mdev->settings), ip->tclass >> 2),
-	};
-	int len = mrc_rx_len(skb, ip, rx.trim);
+	enum mrc_trim trim = mrc_rx_trim(rcu_dereference(mdev->settings), ip->tclass >> 2);
+	u32 bth = ip->payload + sizeof(struct udphdr);
+	int len = mrc_rx_len(skb, ip, trim);
 	enum mrc_drop_reason reason;
 
 	if (len < MRC_BTH_LEN) {
 		reason = MRC_DROP_TRUNCATED;
 		goto drop;
 	}
-	if (!mrc_address_is_unicast(&rx.remote)) {
+	if (!mrc_address_is_unicast(&ip->source)) {
 		reason = MRC_DROP_BAD_HEADER;
 		goto drop;
 	}
@@ -168,20 +148,21 @@ static void mrc_rx_packet(struct mrc_plane *plane, struct sk_buff *skb,
 		goto drop;
 	}
 
-	__skb_pull(skb, ip->start);
-	if (rx.trim == MRC_TRIM_NONE && !mrc_rx_icrc_is_good(skb, ip)) {
-		reason = MRC_DROP_BAD_ICRC;
-		goto drop;
-	}
-	__skb_pull(skb, bth - ip->start);
+	*mrc_arrival_cb(skb) = (struct mrc_arrival_cb){
+		.len = len,
+		.lower_len = bth - ip->start,
+		.plane = plane->index,
+		.congested = INET_ECN_is_ce(ip->tclass) || INET_ECN_is_ce(inner_tclass),
+		.trim = trim,
+	};
+	__skb_pull(skb, bth);
 
-	rx.len = len;
-	ether_addr_copy(rx.mac, eth_hdr(skb)->h_source);
+	/* The skb may outlive the plane. */
+	skb->dev = mdev->dev;
 	skb->ip_summed = CHECKSUM_UNNECESSARY;
 	skb_dst_drop(skb);
 	nf_reset_ct(skb);
-	if (!mrc_prober_receive(mdev, skb, &rx))
-		mdev->ops->receive(mdev, skb, &rx);
+	mrc_inbox_receive(mdev, skb);
 	return;
 
 drop:
@@ -220,8 +201,8 @@ static rx_handler_result_t mrc_rx_ip(struct mrc_plane *plane, struct sk_buff *sk
 	if ((ip.source.s6_addr16[0] & MRC_LINK_LOCAL_MASK) == MRC_LINK_LOCAL)
 		return RX_HANDLER_PASS;
 
-	mrc_plane_count(plane, MRC_PLANE_RX_PACKETS, 1);
-	mrc_plane_count(plane, MRC_PLANE_RX_BYTES, skb->len);
+	mrc_plane_count_wire(plane, MRC_PLANE_RX_PACKETS, skb->len, mrc_skb_packets(skb),
+			     ip.payload + sizeof(struct udphdr));
 	__vlan_hwaccel_clear_tag(skb);
 
 	if (!mrc_rx_is_mrc(mdev, skb, &ip))

@@ -6,14 +6,15 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
+#include "fabric/crc.h"
 #include "fabric/datapath.h"
 #include "fabric/encap.h"
+#include "fabric/inbox.h"
 #include "fabric/neigh/neigh.h"
 #include "proto/wire.h"
 
 #define MRC_HOP_LIMIT	64
 #define MRC_TRAILER_MAX	(3 + MRC_ICRC_LEN)
-#define MRC_HEADROOM	(MRC_LINK_HEADROOM + MRC_ENCAP_MAX + MRC_IPV6_LEN + MRC_UDP_LEN)
 
 /* The spare tailroom lets a receiver behind a veth pull the headers without reallocating. */
 struct sk_buff *mrc_packet_alloc(unsigned int len)
@@ -27,8 +28,8 @@ struct sk_buff *mrc_packet_alloc(unsigned int len)
 	return skb;
 }
 
-/* Appends the pad and room for the iCRC; returns where the iCRC goes, or NULL. */
-static u8 *mrc_tx_add_trailer(struct sk_buff *skb)
+/* Appends the pad and room for the iCRC, if memory can be had. */
+static bool mrc_tx_add_trailer(struct sk_buff *skb)
 {
 	unsigned int pad = mrc_wire_pad(skb->len), len = pad + MRC_ICRC_LEN;
 	unsigned int frag = skb_shinfo(skb)->nr_frags;
@@ -36,16 +37,16 @@ static u8 *mrc_tx_add_trailer(struct sk_buff *skb)
 	u8 *trailer;
 
 	if (skb_tailroom(skb) >= len)
-		return skb_put_zero(skb, len) + pad;
+		return skb_put_zero(skb, len);
 
 	trailer = frag < MAX_SKB_FRAGS ? netdev_alloc_frag(MRC_TRAILER_MAX) : NULL;
 	if (!trailer)
-		return NULL;
+		return false;
 
 	memset(trailer, 0, MRC_TRAILER_MAX);
 	page = virt_to_head_page(trailer);
 	skb_add_rx_frag(skb, frag, page, trailer - (u8 *)page_address(page), len, SMP_CACHE_BYTES);
-	return trailer + pad;
+	return true;
 }
 
 static void mrc_tx_push_udp(struct sk_buff *skb, const struct mrc_tx *tx, __be16 port)
@@ -105,15 +106,23 @@ static void mrc_tx_set_flow(struct sk_buff *skb, const struct mrc_tx *tx)
 	__skb_set_sw_hash(skb, __ipv6_addr_jhash(&tx->dest->remote, kind) ?: 1, false);
 }
 
+/* The length of the IP and UDP headers of a train, which each of its packets will have. */
+static u32 mrc_tx_repeated_len(const struct sk_buff *skb)
+{
+	return skb_is_gso(skb) ? skb_transport_offset(skb) + sizeof(struct udphdr) : 0;
+}
+
 /* Returns 0, or an error with the reason to drop the packet. */
 static int mrc_tx_prepare(struct mrc_plane *plane, struct sk_buff *skb,
 			  const struct mrc_path *path, enum mrc_drop_reason *reason)
 {
+	u32 len = skb_is_gso(skb) ? mrc_tx_repeated_len(skb) + skb_shinfo(skb)->gso_size : skb->len;
+
 	if (!mrc_plane_has_carrier(plane) || !netif_running(plane->mdev->dev)) {
 		*reason = MRC_DROP_PLANE_DOWN;
 		return -ENETDOWN;
 	}
-	if (skb->len + mrc_encap_overhead(path) > min(READ_ONCE(plane->link->mtu), 0xffffU)) {
+	if (len + mrc_encap_overhead(path) > min(READ_ONCE(plane->link->mtu), 0xffffU)) {
 		*reason = MRC_DROP_TOO_BIG;
 		return -EMSGSIZE;
 	}
@@ -130,8 +139,9 @@ int mrc_tx_ip(struct mrc_dev *mdev, struct sk_buff *skb, const struct in6_addr *
 	      const struct mrc_path *path, const u8 *mac)
 {
 	struct mrc_plane *plane = rcu_dereference(mdev->planes[path->plane]);
+	u32 len, header_len = mrc_tx_repeated_len(skb) + mrc_encap_overhead(path);
+	u32 count = mrc_skb_packets(skb);
 	enum mrc_drop_reason reason;
-	unsigned int len;
 	int err;
 
 	if (!plane) {
@@ -149,11 +159,33 @@ int mrc_tx_ip(struct mrc_dev *mdev, struct sk_buff *skb, const struct in6_addr *
 		err = mrc_resolve_output(plane, skb, remote);
 
 	if (err) {
-		mrc_plane_count(plane, MRC_PLANE_TX_DROPPED, 1);
+		mrc_plane_count(plane, MRC_PLANE_TX_DROPPED, count);
 		return err;
 	}
-	mrc_plane_count(plane, MRC_PLANE_TX_PACKETS, 1);
-	mrc_plane_count(plane, MRC_PLANE_TX_BYTES, len);
+	mrc_plane_count_wire(plane, MRC_PLANE_TX_PACKETS, len, count, header_len);
+	return 0;
+}
+
+/* A packet for this host needs no iCRC. */
+static int mrc_tx_loop_back(struct mrc_dev *mdev, struct sk_buff *skb)
+{
+	u32 lower_len = skb_transport_offset(skb) + sizeof(struct udphdr);
+
+	__skb_pull(skb, lower_len);
+	*mrc_arrival_cb(skb) = (struct mrc_arrival_cb){
+		.len = skb->len - MRC_ICRC_LEN,
+		.lower_len = lower_len,
+		.looped = true,
+	};
+
+	if (!netif_running(mdev->dev)) {
+		mrc_packet_drop(mdev, skb, MRC_DROP_PLANE_DOWN);
+		return -ENETDOWN;
+	}
+	if (!mrc_inbox_loop_back(mdev, skb)) {
+		mrc_packet_drop(mdev, skb, MRC_DROP_LOOPBACK_FULL);
+		return -ENOBUFS;
+	}
 	return 0;
 }
 
@@ -161,15 +193,14 @@ int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx
 {
 	const struct mrc_settings *settings = rcu_dereference(mdev->settings);
 	const struct in6_addr *remote = &tx->dest->remote;
-	u8 *icrc = mrc_tx_add_trailer(skb);
 
-	if (!icrc) {
+	if (!mrc_tx_add_trailer(skb)) {
 		mrc_packet_drop(mdev, skb, MRC_DROP_NO_MEMORY);
 		return -ENOBUFS;
 	}
 	mrc_wire_set_pkey(skb->data, settings->pkey);
-	if (tx->path->encap == MRC_ENCAP_LOOPBACK)
-		return mrc_loopback_send(mdev, skb, tx);
+	if (skb_is_gso(skb))
+		mrc_stat_inc(mdev, MRC_STAT_TX_TRAINS);
 
 	mrc_tx_push_udp(skb, tx, settings->udp_port);
 	if (ipv6_addr_v4mapped(remote))
@@ -177,8 +208,12 @@ int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx
 	else
 		mrc_tx_push_ipv6(skb, tx, tclass);
 	skb_reset_network_header(skb);
-	mrc_crc_skb(skb, skb_network_header_len(skb), skb->len - MRC_ICRC_LEN, icrc);
+	if (tx->path->encap == MRC_ENCAP_LOOPBACK)
+		return mrc_tx_loop_back(mdev, skb);
 
+	mrc_crc_seal(skb);
+	if (skb_is_gso(skb))
+		mrc_offload_request(skb);
 	mrc_tx_set_flow(skb, tx);
 	if (tx->write)
 		mrc_queue_charge(mdev, tx->path->plane, skb);

@@ -6,35 +6,69 @@
 #include <linux/unaligned.h>
 
 #include "proto/icrc.h"
-#include "proto/wire.h"
+#include "proto/overhead.h"
 
 #define MRC_ICRC_SEED	0xdebb20e3U	/* the register after eight bytes of ones */
-#define MRC_IPV4_LEN	20
-#define MRC_IPV6_LEN	40
-#define MRC_UDP_LEN	8
+#define MRC_LOWER_MAX	(MRC_IPV6_LEN + MRC_UDP_LEN)
 
-u32 mrc_icrc_begin(const u8 *ip)
+/* Copies the IP and UDP headers at @ip to @masked, and returns their length. */
+static u32 mrc_icrc_mask_lower(u8 *masked, const u8 *ip)
 {
-	u8 masked[MRC_IPV6_LEN + MRC_UDP_LEN + MRC_BTH_LEN];
 	u32 udp;
 
 	if (ip[0] >> 4 == 4) {
 		udp = MRC_IPV4_LEN;
-		memcpy(masked, ip, MRC_IPV4_LEN + MRC_UDP_LEN + MRC_BTH_LEN);
+		memcpy(masked, ip, MRC_IPV4_LEN + MRC_UDP_LEN);
 		masked[1] = 0xff;		/* DSCP and ECN */
 		masked[8] = 0xff;		/* TTL */
 		memset(masked + 10, 0xff, 2);	/* checksum */
 	} else {
 		udp = MRC_IPV6_LEN;
-		memcpy(masked, ip, sizeof(masked));
+		memcpy(masked, ip, MRC_IPV6_LEN + MRC_UDP_LEN);
 		masked[0] |= 0x0f;		/* traffic class and flow label */
 		memset(masked + 1, 0xff, 3);
 		masked[7] = 0xff;		/* hop limit */
 	}
 	memset(masked + udp + 6, 0xff, 2);	/* UDP checksum */
-	masked[udp + MRC_UDP_LEN + 4] = 0xff;	/* FECN and BECN */
+	return udp + MRC_UDP_LEN;
+}
 
-	return crc32_le(MRC_ICRC_SEED, masked, udp + MRC_UDP_LEN + MRC_BTH_LEN);
+static void mrc_icrc_mask_headers(u8 *masked, const u8 *bth, u32 len)
+{
+	memcpy(masked, bth, len);
+	masked[4] = 0xff;			/* FECN and BECN */
+}
+
+u32 mrc_icrc_begin(const u8 *ip, u32 len)
+{
+	u8 masked[MRC_LOWER_MAX + MRC_WRITE_HEADER_MAX];
+	u32 lower = mrc_icrc_mask_lower(masked, ip);
+
+	mrc_icrc_mask_headers(masked + lower, ip + lower, len);
+	return crc32_le(MRC_ICRC_SEED, masked, lower + len);
+}
+
+u32 mrc_icrc_lower(const u8 *ip, u32 len, u32 index)
+{
+	u8 masked[MRC_LOWER_MAX];
+	u32 lower = mrc_icrc_mask_lower(masked, ip);
+
+	if (ip[0] >> 4 == 4) {
+		put_unaligned_be16(lower + len, masked + 2);
+		put_unaligned_be16(get_unaligned_be16(ip + 4) + index, masked + 4);
+	} else {
+		put_unaligned_be16(MRC_UDP_LEN + len, masked + 4);
+	}
+	put_unaligned_be16(MRC_UDP_LEN + len, masked + lower - 4);
+	return crc32_le(MRC_ICRC_SEED, masked, lower);
+}
+
+u32 mrc_icrc_headers(u32 crc, const u8 *bth, u32 len)
+{
+	u8 masked[MRC_WRITE_HEADER_MAX];
+
+	mrc_icrc_mask_headers(masked, bth, len);
+	return crc32_le(crc, masked, len);
 }
 
 void mrc_icrc_finish(u32 crc, u8 *icrc)

@@ -5,11 +5,18 @@
 
 #include <linux/types.h>
 
-/* The CRC register after the IP header at @ip, which has no options or extension
- * headers, and the UDP header and BTH behind it. Continue it over the rest of
- * the packet as crc32_le() would.
+/* The CRC register after the IP header at @ip, which has no options or extension headers,
+ * the UDP header, and @len bytes behind them: from a BTH up to MRC_WRITE_HEADER_MAX.
+ * Continue it over the rest of the packet as crc32_le() would.
  */
-u32 mrc_icrc_begin(const u8 *ip);
+u32 mrc_icrc_begin(const u8 *ip, u32 len);
+
+/* The same in two steps, for packet @index of a buffer that is yet to be segmented. That
+ * packet has @len bytes from its BTH to its end. Segmentation gives it its own lengths, and
+ * the IPv4 identification of the buffer plus @index.
+ */
+u32 mrc_icrc_lower(const u8 *ip, u32 len, u32 index);
+u32 mrc_icrc_headers(u32 crc, const u8 *bth, u32 len);
 
 /* Turns the register into the packet's last four bytes. */
 void mrc_icrc_finish(u32 crc, u8 *icrc);

@@ -54,6 +54,19 @@ enum mrc_arrival mrc_recv_window_reserve(struct mrc_recv_window *win, u32 psn)
 	return arrival;
 }
 
+/* Reserves @count packets from @psn on, or none unless all are new. */
+bool mrc_recv_window_reserve_all(struct mrc_recv_window *win, u32 psn, u32 count)
+{
+	u32 i;
+
+	for (i = 0; i < count; i++)
+		if (mrc_recv_window_classify(win, psn + i) != MRC_ARRIVAL_NEW)
+			return false;
+	for (i = 0; i < count; i++)
+		mrc_psn_map_set(&win->reserved, psn + i);
+	return true;
+}
+
 void mrc_recv_window_abandon(struct mrc_recv_window *win, u32 psn)
 {
 	mrc_psn_map_clear(&win->reserved, psn);

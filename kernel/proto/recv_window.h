@@ -75,6 +75,7 @@ static inline u32 mrc_recv_window_expand(const struct mrc_recv_window *win, u32 
 void mrc_recv_window_init(struct mrc_recv_window *win, u64 *words, u8 mpr, u32 first_psn);
 enum mrc_arrival mrc_recv_window_classify(const struct mrc_recv_window *win, u32 psn);
 enum mrc_arrival mrc_recv_window_reserve(struct mrc_recv_window *win, u32 psn);
+bool mrc_recv_window_reserve_all(struct mrc_recv_window *win, u32 psn, u32 count);
 void mrc_recv_window_abandon(struct mrc_recv_window *win, u32 psn);
 void mrc_recv_window_request_ack(struct mrc_recv_window *win, u32 psn);
 enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,

@@ -199,26 +199,3 @@ int mrc_sock_name(struct mrc_sock *msk, const struct mrc_qp *qp, bool peer,
 		*address = msk->binding.address;
 	return 0;
 }
-
-void mrc_skb_attach_page(struct sk_buff *skb, struct page *page, u32 offset, u32 len)
-{
-	struct page *head = compound_head(page);
-	int frags = skb_shinfo(skb)->nr_frags;
-
-	/* Offsets from the head page let adjacent parts of a huge page share a fragment. */
-	if (page_size(head) <= SZ_1G) {
-		offset += (page_to_pfn(page) - page_to_pfn(head)) << PAGE_SHIFT;
-		page = head;
-	}
-
-	if (skb_can_coalesce(skb, frags, page, offset)) {
-		skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], len);
-	} else {
-		get_page(page);
-		skb_fill_page_desc_noacc(skb, frags, page, offset, len);
-	}
-	skb_len_add(skb, len);
-
-	/* The page may be a process's or a file's, so no lower layer may write to it. */
-	skb_shinfo(skb)->flags |= SKBFL_SHARED_FRAG;
-}

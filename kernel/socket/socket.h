@@ -156,9 +156,6 @@ int mrc_sock_wait(struct sock *sk, long *timeo, bool (*ready)(struct sock *sk, c
 int mrc_sock_name(struct mrc_sock *msk, const struct mrc_qp *qp, bool peer,
 		  struct mrc_sockaddr *address);
 
-/* Appends @len bytes of @page to @skb by reference, in at most one new fragment. */
-void mrc_skb_attach_page(struct sk_buff *skb, struct page *page, u32 offset, u32 len);
-
 /* af_mrc.c */
 int mrc_socket_init(void);
 void mrc_socket_exit(void);

@@ -14,6 +14,8 @@ struct mrc_feedback {
 	struct mrc_qp *qp;
 	const struct mrc_header *hdr;	/* the SACK, or NULL */
 	u32 trigger;			/* the PSN that the SACK answers */
+	u64 sent_ns;			/* when the packet last taken in was sent */
+	u16 path;			/* and its path */
 	struct mrc_nscc_feedback cc;	/* what congestion control is to be told */
 };
 
@@ -23,8 +25,8 @@ static void mrc_completer_complete(struct mrc_qp *qp, struct mrc_msg *msg, int e
 	 * Pairs with the release in mrc_xmit_build().
 	 */
 	if (unlikely(atomic_read_acquire(&msg->unbuilt))) {
-		spin_lock(&qp->peer->build_lock);
-		spin_unlock(&qp->peer->build_lock);
+		write_lock(&qp->peer->build_lock);
+		write_unlock(&qp->peer->build_lock);
 	}
 
 	list_del(&msg->node);
@@ -133,8 +135,13 @@ static void mrc_completer_arrived(void *context, u32 psn)
 	if (mrc_loss_review(&peer->sender, packet, sack, peer->now))
 		mrc_stat_inc(peer->mdev, MRC_STAT_LOST_SPURIOUS);
 
-	/* Of several copies, only an echo tells which one arrived. */
-	if (echoed || packet->tries == 1) {
+	/* A train is one sample of the round trip. Of several copies of a packet, only an echo
+	 * tells which one arrived.
+	 */
+	if (!echoed && packet->tries == 1 && packet->path == fb->path &&
+	    packet->sent_ns == fb->sent_ns + 1) {
+		mrc_sender_delivered(&peer->sender, packet, set->latest_rtt_ns);
+	} else if (echoed || packet->tries == 1) {
 		u64 rtt_ns = echoed || mrc_completer_is_prompt(fb, packet) ?
 			     peer->now - packet->sent_ns : 0;
 		bool keeps_up = rtt_ns && mrc_path_set_measure(set, packet->plane, rtt_ns,
@@ -150,6 +157,8 @@ static void mrc_completer_arrived(void *context, u32 psn)
 			mrc_completer_sample(fb, packet);
 	}
 
+	fb->sent_ns = packet->sent_ns;
+	fb->path = packet->path;
 	fb->cc.bytes += packet->size;
 	mrc_requester_remove(peer, sent);
 }
@@ -271,6 +280,9 @@ static bool mrc_completer_aeth(struct mrc_qp *qp, const struct mrc_header *hdr)
 static void mrc_completer_lose(struct mrc_peer *peer, struct mrc_sent *sent, enum mrc_loss why)
 {
 	trace_mrc_loss(sent, why, peer->now);
+	if (why != MRC_LOSS_REFUSED)
+		mrc_train_policy_lost(&peer->trains, sent->packet.sent_ns,
+				      mrc_peer_timeout_ns(peer), peer->now);
 	mrc_requester_lose(peer, sent, why);
 }
 

@@ -101,12 +101,23 @@ static void mrc_input(struct mrc_dev *mdev, struct sk_buff *skb, const struct mr
 		mrc_input_qp(mdev, skb, &hdr, rx);
 }
 
+static bool mrc_input_train(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx,
+			    const struct mrc_train *train)
+{
+	struct mrc_qp *qp = mrc_qp_lookup(dev_net(mrc_dev_netdev(mdev)), train->first.dqp);
+
+	return qp && mrc_qp_was_connected(qp) && mrc_qp_matches(qp, mdev, rx) &&
+	       !mrc_input_is_foreign(mdev, &train->first) &&
+	       mrc_responder_receive_train(qp, mdev, skb, train, rx);
+}
+
 static const struct mrc_fabric_ops mrc_transport_ops = {
 	.attach		= mrc_peer_table_create,
 	.detach		= mrc_peer_table_destroy,
 	.reconfigure	= mrc_peer_table_reconfigure,
 	.steer		= mrc_peer_table_steer,
 	.receive	= mrc_input,
+	.receive_train	= mrc_input_train,
 	.turn		= mrc_peer_turn,
 };
 

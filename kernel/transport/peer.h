@@ -20,6 +20,7 @@
 #include "fabric/fabric.h"
 #include "proto/ratelimit.h"
 #include "proto/sender.h"
+#include "proto/train_policy.h"
 #include "transport/timer.h"
 
 /* What a far end may be known to do beyond the specification. This module does all. */
@@ -28,7 +29,10 @@
 #define MRC_EXT_LIMITS_QUERY	BIT(2)	/* tells its mpr and max_wimm when asked */
 #define MRC_EXT_PADDED_PROBES	BIT(3)	/* answers an EV probe as long as a write */
 #define MRC_EXT_ORDERED_NAKS	BIT(4)	/* sends a NAK only once all before has succeeded */
-#define MRC_EXT_ALL		(BIT(5) - 1)
+#define MRC_EXT_TRAINS		BIT(5)	/* takes trains, and their UDP checksums */
+
+/* What every release of this module does, and so a far end that speaks the handshake. */
+#define MRC_EXT_HANDSHAKE	(BIT(5) - 1)
 
 #define MRC_PROBE_SLOTS		128
 #define MRC_PMTUS		5	/* from MRC_PMTU_MIN to MRC_PMTU_MAX */
@@ -109,20 +113,21 @@ struct mrc_peer_arrivals {
  * @tallies: the counters of the paths that @list then lacks
  * @rcu: for freeing
  * @status_limit: limits the port status updates that are acted on
- * @build_lock: held while planned writes are built; see xmit.c
+ * @build_lock: held for reading while planned writes are built; see xmit.c
  * @lock: guards all below, and the requester of each of the peer's queue pairs
  * @now: the time, as of mrc_peer_refresh(). No value repeats, so the times of
  *	sending also give the order of sending.
  * @mdev: the device, or NULL once that has gone
  * @list: the paths; the fabric frees the list under RCU
  * @sender: the state of each path in @list, and the congestion window
+ * @trains: whether trains get through
  * @probes: the probes that await an answer
  * @arrivals: where the peer's writes come in
  * @planes: the planes that have paths
  * @announced: the planes that the peer was last told are up
  * @extensions: the MRC_EXT_* that the peer has shown
  * @confirmed: the planes whose next hops were confirmed in this period
- * @sending: a processor is sending a burst of writes, and will plan the next
+ * @senders: how many processors are sending a burst of writes, and will plan the next
  * @waiting: the peer has writes that only its turn at the ports holds back
  * @resting: the peer is abridged, and has not asked for its other paths
  * @turn: the planes that have given the peer a turn, which its next burst uses
@@ -153,19 +158,20 @@ struct mrc_peer {
 	struct rcu_head rcu;
 	struct mrc_ratelimit status_limit;
 
-	spinlock_t build_lock;		/* nests inside @lock */
+	rwlock_t build_lock;		/* nests inside @lock */
 	spinlock_t lock;		/* see above */
 	u64 now;
 	struct mrc_dev *mdev;
 	struct mrc_path_list *list;
 	struct mrc_sender sender;
+	struct mrc_train_policy trains;
 	struct mrc_peer_probes probes;
 	struct mrc_peer_arrivals arrivals;
 	u8 planes;
 	u8 announced;
 	u8 extensions;
 	u8 confirmed;
-	bool sending;
+	u16 senders;
 	bool waiting;
 	bool resting;
 	u8 turn;

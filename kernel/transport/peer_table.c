@@ -35,7 +35,7 @@ static struct mrc_peer *mrc_peer_create(struct mrc_peer_table *table, const stru
 
 	peer->dest = *dest;
 	peer->table = table;
-	spin_lock_init(&peer->build_lock);
+	rwlock_init(&peer->build_lock);
 	spin_lock_init(&peer->lock);
 	peer->sender.paths.changed = mrc_peer_path_changed;
 	peer->sender.paths.probe_budget = &table->probe_budget;

@@ -3,10 +3,29 @@
  * take turns of several packets, so that one SACK can answer a whole turn.
  */
 
+#include <linux/moduleparam.h>
+
 #include "fabric/stats.h"
+#include "proto/overhead.h"
 #include "transport/plan.h"
 
 #define MRC_CHARGE_MIN	((u16)SKB_TRUESIZE(MRC_HEADER_MAX))
+
+enum mrc_trains_mode {
+	MRC_TRAINS_NEVER,
+	MRC_TRAINS_AUTO,
+	MRC_TRAINS_ALWAYS,
+};
+
+static unsigned int mrc_trains_mode __read_mostly = MRC_TRAINS_AUTO;
+
+static int mrc_trains_mode_set(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, MRC_TRAINS_NEVER, MRC_TRAINS_ALWAYS);
+}
+
+module_param_call(trains, mrc_trains_mode_set, param_get_uint, &mrc_trains_mode, 0644);
+MODULE_PARM_DESC(trains, "Send trains: 0 never, 1 when the processor is the limit (default), 2 always");
 
 /* The headers of packet @psn of @msg. */
 void mrc_plan_header(struct mrc_header *hdr, const struct mrc_qp *qp, const struct mrc_msg *msg,
@@ -24,7 +43,7 @@ void mrc_plan_header(struct mrc_header *hdr, const struct mrc_qp *qp, const stru
 			.rkey = msg->rkey,
 			.dmalen = msg->len,
 			.imm = msg->imm,
-			.len = min_t(u32, msg->len - offset, qp->local.pmtu),
+			.len = mrc_plan_payload_len(qp, msg, psn),
 			.rqmsn = msg->rqmsn,
 			.msn = msg->msn,
 		},
@@ -54,39 +73,88 @@ static bool mrc_plan_has_work(const struct mrc_peer *peer)
 	return mrc_peer_has_backlog(peer) && mrc_plan_window_is_open(peer);
 }
 
-/* Puts a copy of @sent in flight on @path, and in @burst. */
-static struct mrc_planned *mrc_plan_add(struct mrc_burst *burst, struct mrc_sent *sent, u16 path)
+/* Starts a write of @burst, with @sent as its first packet. */
+static struct mrc_planned *mrc_plan_start(struct mrc_burst *burst, struct mrc_sent *sent, u16 path)
 {
 	struct mrc_planned *write = &burst->writes[burst->count++];
-	struct mrc_packet *packet = &sent->packet;
 	struct mrc_peer *peer = sent->qp->peer;
-	struct mrc_header hdr;
-	u32 len;
 
 	*write = (struct mrc_planned){
 		.qp = sent->qp,
 		.msg = sent->msg,
 		.path = &peer->list->paths[path],
-		.psn = packet->psn,
+		.psn = sent->packet.psn,
 		.entropy = mrc_peer_entropy(peer, path, true),
 		.error = sent->msg->has_imm && !sent->qp->remote.max_wimm ? -EOPNOTSUPP : 0,
-		.rtx = packet->tries,
+		.rtx = sent->packet.tries,
 	};
 	atomic_inc(&sent->msg->unbuilt);
+	peer->fresh_went = false;
+	return write;
+}
 
-	mrc_plan_header(&hdr, sent->qp, sent->msg, packet->psn);
-	len = mrc_wire_header_len(&hdr) + hdr.write.len + mrc_wire_pad(hdr.write.len);
-	mrc_sender_add(&peer->sender, packet, path, mrc_wire_nominal_size(len), ++peer->now);
+/* Puts a copy of @sent in flight on @path, as the next packet of the last write of @burst. */
+static void mrc_plan_add(struct mrc_burst *burst, struct mrc_sent *sent, u16 path)
+{
+	struct mrc_planned *write = &burst->writes[burst->count - 1];
+	u32 len = mrc_plan_payload_len(sent->qp, sent->msg, sent->packet.psn);
+	bool imm = sent->msg->has_imm && sent->packet.psn == sent->msg->last_psn;
+	u32 size = mrc_wire_nominal_size((imm ? MRC_WRITE_OVERHEAD : MRC_TRAIN_HEADER_LEN) + len +
+					 mrc_wire_pad(len));
+	struct mrc_packet *packet = &sent->packet;
+	struct mrc_peer *peer = sent->qp->peer;
+
+	mrc_sender_add(&peer->sender, packet, path, size, ++peer->now);
 	mrc_requester_sent(sent->qp);
 	packet->entropy = write->entropy;
 	packet->lane = mrc_this_lane();
 	mrc_packet_set_behind(packet, burst->room.held[packet->plane]);
 	if (!peer->list->loopback)
-		mrc_room_take(&burst->room, packet->plane, max(packet->size, MRC_CHARGE_MIN));
-	peer->fresh_went = false;
+		mrc_room_take(&burst->room, packet->plane, max_t(u32, size, MRC_CHARGE_MIN));
 	list_move_tail(&sent->node, &peer->in_flight[packet->plane]);
-	mrc_plan_count(sent->qp, packet, write->rtx, hdr.write.len, 1);
-	return write;
+	mrc_plan_count(sent->qp, packet, write->rtx, len, 1);
+	burst->bytes += size;
+	write->count++;
+}
+
+/* The most packets that the next train of @qp may have, on @plane. */
+static u32 mrc_plan_train_length(const struct mrc_qp *qp, const struct mrc_burst *burst, u8 plane)
+{
+	const struct mrc_sender *sender = &qp->peer->sender;
+	enum mrc_trains_mode mode = READ_ONCE(mrc_trains_mode);
+
+	if (!mrc_qp_has(qp, MRC_EXT_TRAINS) || mode == MRC_TRAINS_NEVER)
+		return 1;
+	if (mode == MRC_TRAINS_ALWAYS)
+		return mrc_train_longest(sender->cc.cwnd, qp->local.pmtu);
+
+	/* While the ports are full, the links are the limit. */
+	if (!burst->busy || burst->waited)
+		return 1;
+	return mrc_train_policy_length(&qp->peer->trains, &sender->cc, qp->local.pmtu,
+				       sender->paths.planes[plane].rate_mbps, qp->peer->now);
+}
+
+/* Lets further packets of its message follow the first of @write, on @path. A train that may
+ * start is sent whole, although that can exceed the congestion window by a quarter.
+ */
+static void mrc_plan_extend(struct mrc_burst *burst, struct mrc_planned *write, u16 path)
+{
+	const struct mrc_msg *msg = write->msg;
+	struct mrc_qp *qp = write->qp;
+	u32 most = msg->last_psn - write->psn + !msg->has_imm;
+	struct mrc_sent *sent;
+
+	if (most <= 1)
+		return;
+
+	most = min(most, mrc_plan_train_length(qp, burst, write->path->plane));
+	while (write->count < most && mrc_send_window_allows(&qp->req.win, qp->req.win.next) &&
+	       (sent = mrc_requester_add(qp)))
+		mrc_plan_add(burst, sent, path);
+
+	if (write->count > 1)
+		mrc_train_policy_sent(&qp->peer->trains, qp->peer->now);
 }
 
 /* Picks a path off the planes in @avoid, unless the others are full. */
@@ -136,7 +204,8 @@ static bool mrc_plan_resend(struct mrc_peer *peer, struct mrc_burst *burst)
 	if (path == MRC_PATH_NONE)
 		return false;
 
-	write = mrc_plan_add(burst, sent, path);
+	write = mrc_plan_start(burst, sent, path);
+	mrc_plan_add(burst, sent, path);
 
 	/* No packet may follow, so this one has to draw a SACK. With our responder the rtx
 	 * bit does that, but a packet that was retracted before its first try has none.
@@ -145,12 +214,13 @@ static bool mrc_plan_resend(struct mrc_peer *peer, struct mrc_burst *burst)
 	return true;
 }
 
-/* After a new packet of @msg on @plane, ends the turn of @qp if that is due. Returns
- * whether the packet must ask for a SACK, because no other may follow it soon.
+/* After a new @write, ends the turn of its queue pair if that is due. Returns whether the
+ * write must ask for a SACK, because no other may follow it soon.
  */
-static bool mrc_plan_end_packet(struct mrc_qp *qp, const struct mrc_msg *msg, u8 plane,
-				u8 full_ports)
+static bool mrc_plan_end_write(const struct mrc_planned *write, u8 full_ports)
 {
+	const struct mrc_msg *msg = write->msg;
+	struct mrc_qp *qp = write->qp;
 	bool eager = mrc_qp_has(qp, MRC_EXT_EAGER_ACKS);
 	struct mrc_peer *peer = qp->peer;
 	const struct mrc_nscc *cc = &peer->sender.cc;
@@ -165,7 +235,8 @@ static bool mrc_plan_end_packet(struct mrc_qp *qp, const struct mrc_msg *msg, u8
 		       peer->now - qp->req.asked_ns >= mrc_peer_timeout_ns(peer) / 2;
 	}
 
-	if (!--qp->req.turn_packets) {
+	qp->req.turn_packets -= min(qp->req.turn_packets, write->count);
+	if (!qp->req.turn_packets) {
 		bool first = qp->req.rank == MRC_RANK_FRESH && !qp->req.answered;
 		bool others;
 
@@ -176,7 +247,7 @@ static bool mrc_plan_end_packet(struct mrc_qp *qp, const struct mrc_msg *msg, u8
 			return true;
 	}
 
-	plane_full = !mrc_path_set_has_room(&peer->sender.paths, plane, cc->cwnd);
+	plane_full = !mrc_path_set_has_room(&peer->sender.paths, write->path->plane, cc->cwnd);
 
 	/* While the ports are full, the window may shrink. */
 	if (!eager)
@@ -192,7 +263,7 @@ static bool mrc_plan_end_packet(struct mrc_qp *qp, const struct mrc_msg *msg, u8
 			      qp->req.win.next - qp->req.asked >= cc->cwnd / cc->mtu / 4);
 }
 
-/* Plans a new packet of the first queue pair of @rank. Returns whether planning may go on. */
+/* Plans a new write of the first queue pair of @rank. Returns whether planning may go on. */
 static bool mrc_plan_new(struct mrc_peer *peer, struct mrc_burst *burst, enum mrc_rank rank)
 {
 	struct mrc_qp *qp = list_first_entry(&peer->turns[rank], struct mrc_qp, req.turn_node);
@@ -219,13 +290,14 @@ static bool mrc_plan_new(struct mrc_peer *peer, struct mrc_burst *burst, enum mr
 		return false;
 	}
 
-	write = mrc_plan_add(burst, sent, path);
+	write = mrc_plan_start(burst, sent, path);
+	mrc_plan_add(burst, sent, path);
+	mrc_plan_extend(burst, write, path);
 	peer->fresh_went = rank == MRC_RANK_FRESH;
-	if (write->psn == write->msg->last_psn)
+	if (req->win.next - 1 == write->msg->last_psn)
 		mrc_requester_fetch(qp);
 
-	write->ack_request = mrc_plan_end_packet(qp, write->msg, sent->packet.plane,
-						 burst->room.full);
+	write->ack_request = mrc_plan_end_write(write, burst->room.full);
 	if (write->ack_request) {
 		req->asked = req->win.next;
 		req->asked_ns = peer->now;
@@ -264,7 +336,7 @@ static bool mrc_plan_one(struct mrc_peer *peer, struct mrc_burst *burst)
  */
 void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_ns)
 {
-	bool more = !peer->sending && !resume_ns;
+	bool may_send = !resume_ns && (!peer->senders || burst->busy), more;
 	u64 next_ns;
 	u8 planes;
 
@@ -273,19 +345,21 @@ void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_n
 	next_ns = min(next_ns, mrc_peer_poll(peer));
 
 	planes = peer->list->loopback ? 0 : mrc_path_set_planes(&peer->sender.paths);
-	more = more && mrc_plan_has_work(peer);
+	more = may_send && mrc_plan_has_work(peer);
 	if (more)
 		mrc_queue_room(peer->mdev, planes, peer->turn, &burst->room);
 	else
 		burst->room.full = 0;
-	if (!peer->sending && !resume_ns) {
+	if (may_send) {
+		burst->waited |= peer->waiting;
 		if (peer->waiting)
 			peer->waited_ns = mrc_queue_served_ns(peer->mdev);
 		peer->turn = 0;
 		peer->waiting = false;
 	}
 
-	while (more && burst->count < MRC_BURST_PACKETS && mrc_plan_has_work(peer))
+	while (more && burst->count < MRC_BURST_WRITES && burst->bytes < MRC_BURST_BYTES &&
+	       mrc_plan_has_work(peer))
 		more = mrc_plan_one(peer, burst);
 
 	if (!burst->count && burst->room.full) {
@@ -294,7 +368,7 @@ void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_n
 	}
 
 	/* Otherwise the sending processor, the next SACK or the next turn carries on. */
-	if (!peer->sending && mrc_plan_has_work(peer) &&
+	if (!peer->senders && mrc_plan_has_work(peer) &&
 	    (resume_ns || (!peer->sender.cc.inflight && !peer->waiting)))
 		next_ns = min(next_ns, resume_ns ?: peer->now + MRC_RETRY_NS);
 	else if (mrc_peer_has_backlog(peer) && !mrc_plan_has_work(peer))

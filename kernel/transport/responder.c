@@ -34,6 +34,8 @@ struct mrc_trigger {
 	struct mrc_header sack;
 	/* the second, likewise: an ACK, or the NAK that follows one */
 	struct mrc_header ack;
+	u32 len;			/* its length, from BTH to pad */
+	bool followed;			/* by another packet of its train */
 	u32 packets;			/* the writes since the SACK before */
 	u8 planes;			/* and their planes */
 	bool refuse;			/* a NAK is due */
@@ -235,7 +237,7 @@ static void mrc_responder_postpone(struct mrc_trigger *t)
 
 	resp->sack_owed = true;
 	resp->postponed = t->echo;
-	if (t->qp->local.caps & MRC_CAP_SERVICE_TIME)
+	if (t->qp->local.caps & MRC_CAP_SERVICE_TIME && !t->followed)
 		resp->postponed.waiting_ns = ktime_get_ns();
 }
 
@@ -249,8 +251,7 @@ static void mrc_responder_commit(struct mrc_trigger *t)
 	if (mrc_op_has_imm(hdr->opcode))
 		mrc_responder_hold_imm(resp, t->echo.psn, &hdr->write);
 
-	need = mrc_recv_window_commit(&resp->win, t->echo.psn, hdr,
-				      mrc_wire_nominal_size(t->rx->len));
+	need = mrc_recv_window_commit(&resp->win, t->echo.psn, hdr, mrc_wire_nominal_size(t->len));
 	resp->bytes += hdr->write.len;
 	resp->packets++;
 	resp->planes |= BIT(t->echo.plane);
@@ -266,10 +267,9 @@ static void mrc_responder_commit(struct mrc_trigger *t)
 	} else if (need == MRC_SACK_SOON) {
 		mrc_responder_postpone(t);
 	}
-	if (resp->sack_owed || resp->progress_owed)
+	if ((resp->sack_owed || resp->progress_owed) && !t->followed)
 		tasklet_schedule(&resp->batch_end);
 
-	mrc_stat_add(t->mdev, MRC_STAT_RX_WRITE_BYTES, hdr->write.len);
 	if (t->rx->congested)
 		mrc_stat_inc(t->mdev, MRC_STAT_RX_CONGESTED);
 }
@@ -304,19 +304,22 @@ static void mrc_responder_finish(struct mrc_trigger *t, int result)
 				    result);
 }
 
-static void mrc_responder_place(struct mrc_trigger *t, struct sk_buff *skb)
+/* Places the payload of @count packets, which @write describes together. Consumes @skb. */
+static int mrc_responder_store(struct mrc_trigger *t, const struct mrc_write *write,
+			       struct sk_buff *skb, u32 count)
 {
-	const struct mrc_header *hdr = t->hdr;
 	struct mrc_qp *qp = t->qp;
 	int result = 0;
 
-	if (!mrc_wire_write_is_valid(hdr, qp->local.pmtu))
+	if (!mrc_wire_write_is_valid(t->hdr, qp->local.pmtu))
 		result = -EPROTO;
-	else if (hdr->write.len)
-		result = qp->ops->place(qp->context, &hdr->write, skb);
+	else if (write->len)
+		result = qp->ops->place(qp->context, write, skb);
 
-	if (result >= 0)
-		mrc_stat_inc(t->mdev, MRC_STAT_RX_WRITES);
+	if (result >= 0) {
+		mrc_stat_add(t->mdev, MRC_STAT_RX_WRITES, count);
+		mrc_stat_add(t->mdev, MRC_STAT_RX_WRITE_BYTES, write->len);
+	}
 
 	if (result == -ENOBUFS)
 		mrc_packet_drop(t->mdev, skb, MRC_DROP_NO_BUFFER);
@@ -326,6 +329,13 @@ static void mrc_responder_place(struct mrc_trigger *t, struct sk_buff *skb)
 		mrc_packet_drop(t->mdev, skb, MRC_DROP_ACCESS_DENIED);
 	else if (!result)
 		consume_skb(skb);
+	return result;
+}
+
+static void mrc_responder_place(struct mrc_trigger *t, struct sk_buff *skb)
+{
+	int result = mrc_responder_store(t, &t->hdr->write, skb, 1);
+	struct mrc_qp *qp = t->qp;
 
 	spin_lock(&qp->resp.lock);
 	mrc_responder_finish(t, result);
@@ -503,6 +513,7 @@ void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_bu
 		.mdev = mdev,
 		.hdr = hdr,
 		.rx = rx,
+		.len = rx->len,
 		.echo = { .entropy = rx->entropy, .timestamp = hdr->timestamp, .plane = rx->plane },
 	};
 	enum mrc_admission verdict;
@@ -522,4 +533,56 @@ void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_bu
 
 	if (t.sack.opcode || t.ack.opcode)
 		mrc_responder_reply(&t);
+}
+
+/* Handles a train whose packets are all new, and consumes @skb. Returns false for any other. */
+bool mrc_responder_receive_train(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_buff *skb,
+				 const struct mrc_train *train, const struct mrc_rx *rx)
+{
+	struct mrc_trigger t = {
+		.qp = qp,
+		.mdev = mdev,
+		.hdr = &train->first,
+		.rx = rx,
+		.echo = { .entropy = rx->entropy, .plane = rx->plane },
+	};
+	struct mrc_write write = train->first.write;
+	struct mrc_responder *resp = &qp->resp;
+	bool admitted;
+	int result;
+	u32 left;
+
+	spin_lock(&resp->lock);
+	t.echo.psn = mrc_recv_window_expand(&resp->win, train->first.psn);
+	admitted = write.len == qp->local.pmtu && !resp->syndrome &&
+		   mrc_qp_state(qp) == MRC_QP_READY &&
+		   mrc_recv_window_reserve_all(&resp->win, t.echo.psn, train->count);
+	spin_unlock(&resp->lock);
+	if (!admitted)
+		return false;
+
+	skb_orphan(skb);
+	__skb_pull(skb, MRC_TRAIN_HEADER_LEN);
+	write.len = mrc_train_payload_len(train);
+	result = mrc_responder_store(&t, &write, skb, train->count);
+
+	spin_lock(&resp->lock);
+	for (left = train->count; left--; t.echo.psn++) {
+		t.followed = left;
+		t.hdr = left ? &train->first : &train->last;
+		t.len = MRC_TRAIN_HEADER_LEN + t.hdr->write.len + mrc_wire_pad(t.hdr->write.len);
+		mrc_responder_finish(&t, result);
+		if (!left)
+			mrc_responder_prepare_nak(&t);
+		if (!t.sack.opcode)
+			continue;
+
+		spin_unlock(&resp->lock);
+		mrc_responder_reply(&t);
+		t.sack.opcode = 0;
+		t.ack.opcode = 0;
+		spin_lock(&resp->lock);
+	}
+	spin_unlock(&resp->lock);
+	return true;
 }

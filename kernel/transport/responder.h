@@ -7,6 +7,7 @@
 
 #include "fabric/fabric.h"
 #include "proto/recv_window.h"
+#include "proto/train.h"
 
 struct mrc_qp;
 
@@ -90,5 +91,7 @@ void mrc_responder_start(struct mrc_qp *qp);
 void mrc_responder_quiesce(struct mrc_qp *qp);
 void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_buff *skb,
 			   const struct mrc_header *hdr, const struct mrc_rx *rx);
+bool mrc_responder_receive_train(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_buff *skb,
+				 const struct mrc_train *train, const struct mrc_rx *rx);
 
 #endif /* _MRC_TRANSPORT_RESPONDER_H */

@@ -25,8 +25,9 @@
 #include <linux/uidgid.h>
 
 #include "proto/handshake.h"
-#include "proto/wire.h"
+#include "proto/train.h"
 
+struct mrc_builder;
 struct mrc_qp;
 
 #define MRC_MSG_MAX		0x80000000U
@@ -134,15 +135,15 @@ struct mrc_msg {
  * struct mrc_qp_ops - the transport's calls into a socket; only @release sleeps
  * @next: returns the next message to send, or NULL. After a NULL the transport
  *	asks again when feedback arrives, or on mrc_qp_wake().
- * @attach: adds @len bytes of @msg, from @offset, to @skb as at most
- *	MAX_SKB_FRAGS - 1 page references, and updates the skb's lengths. Must take no
- *	lock. -ENOMEM is tried again later; any other error fails the queue pair.
+ * @attach: passes @len bytes of @msg, from @offset, to mrc_build_add_page(). Must take no
+ *	lock, and may run on several processors at once. -ENOMEM is tried again later; any
+ *	other error fails the queue pair.
  * @complete: gives a message back, in order. @error is 0, the queue pair's
  *	error for the message that caused it, or -ECANCELED for the others.
- * @place: stores the payload of a new packet, with no lock held and perhaps on
- *	several processors at once. The payload is the first @write->len bytes of
- *	@skb, never 0. Returns 0 if it copied them, 1 if it kept @skb, -ENOBUFS to
- *	have the packet sent again, or -EACCES to refuse the key or range.
+ * @place: stores the payload of a new packet or train, with no lock held and perhaps on
+ *	several processors at once. The payload starts @skb, lies as mrc_train_locate() says,
+ *	and has @write->len bytes, never 0. Returns 0 if it copied them, 1 if it kept @skb,
+ *	-ENOBUFS to have them sent again, or -EACCES to refuse the key or range.
  * @immediate: delivers a Write with Immediate of @len bytes, in order, once all
  *	earlier packets are placed. An error fails the queue pair.
  * @progress: runs with no lock held after @immediate or @complete. The place for
@@ -156,7 +157,8 @@ struct mrc_msg {
  */
 struct mrc_qp_ops {
 	struct mrc_msg *(*next)(void *context);
-	int (*attach)(void *context, struct mrc_msg *msg, u32 offset, u32 len, struct sk_buff *skb);
+	int (*attach)(void *context, struct mrc_msg *msg, u32 offset, u32 len,
+		      struct mrc_builder *builder);
 	void (*complete)(void *context, struct mrc_msg *msg, int error);
 	int (*place)(void *context, const struct mrc_write *write, struct sk_buff *skb);
 	int (*immediate)(void *context, u32 imm, u32 len);
@@ -168,6 +170,12 @@ struct mrc_qp_ops {
 };
 
 /* The functions from here to mrc_qp_set_owner() take no lock. */
+
+/* For &mrc_qp_ops.attach. The first adds the next @len bytes of the payload, and returns 0 or
+ * -ENOMEM. After the second, skbs that refer to those pages hold @zerocopy too.
+ */
+int mrc_build_add_page(struct mrc_builder *builder, struct page *page, u32 offset, u32 len);
+void mrc_build_set_zerocopy(struct mrc_builder *builder, struct ubuf_info *zerocopy);
 
 enum mrc_qp_state mrc_qp_state(const struct mrc_qp *qp);
 bool mrc_qp_was_connected(const struct mrc_qp *qp);

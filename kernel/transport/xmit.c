@@ -4,14 +4,14 @@
  *
  *   plan   under the peer's lock: choose the PSN and the path of each packet, and record
  *          the packet as in flight. See plan.c.
- *   build  without that lock: make the skb, attach the payload, write the headers.
+ *   build  without that lock: make the skbs, of headers and payload. See build.c.
  *   send   hand each skb to the fabric, which adds the iCRC and the lower headers.
  *
  * A message must outlive the building of its packets. So each planned packet is counted
  * in &mrc_msg.unbuilt, and whoever completes such a message waits on &mrc_peer.build_lock.
  *
- * One processor at a time sends a peer's writes. They thus leave in the order of their
- * send times, which the loss rules rely on.
+ * Processors that are busy sending work on one peer side by side. Any other leaves the
+ * writes to the one that is already sending, so that they leave in the order of their times.
  */
 
 #include "fabric/stats.h"
@@ -19,47 +19,7 @@
 
 #define MRC_BURSTS	4	/* in one call; then the timer takes over */
 
-/* Stage 2: build. */
-
-static int mrc_xmit_build_one(struct mrc_dev *mdev, struct mrc_planned *write)
-{
-	enum mrc_class class = write->rtx ? MRC_CLASS_RETX : MRC_CLASS_DATA;
-	struct sk_buff *skb = mrc_packet_alloc(MRC_WRITE_HEADER_MAX);
-	struct mrc_qp *qp = write->qp;
-	struct mrc_header hdr;
-	int err = 0;
-
-	if (!skb)
-		return -ENOMEM;
-
-	mrc_plan_header(&hdr, qp, write->msg, write->psn);
-	hdr.rtx = write->rtx;
-	hdr.ack_request = write->ack_request;
-
-	skb_reserve(skb, MRC_WRITE_HEADER_MAX);
-	if (hdr.write.len)
-		err = qp->ops->attach(qp->context, write->msg, hdr.write.va - write->msg->va,
-				      hdr.write.len, skb);
-	if (err) {
-		kfree_skb(skb);
-		return err;
-	}
-	mrc_wire_build(__skb_push(skb, mrc_wire_header_len(&hdr)), &hdr);
-
-	*mrc_skb_cb(skb) = (struct mrc_skb_cb){
-		.path = *write->path,
-		.entropy = write->entropy,
-		.class = qp->remote.caps & MRC_CAP_TRIM_NACK ? class : MRC_CLASS_NO_TRIM,
-	};
-	write->skb = skb;
-
-	mrc_stat_inc(mdev, MRC_STAT_TX_WRITES);
-	if (write->rtx)
-		mrc_stat_inc(mdev, MRC_STAT_RETRANSMITS);
-	else
-		mrc_stat_add(mdev, MRC_STAT_TX_WRITE_BYTES, hdr.write.len);
-	return 0;
-}
+static DEFINE_PER_CPU(struct mrc_load, mrc_xmit_load);
 
 /* Builds the packets of @burst, up to the first that fails. Those after it get -EAGAIN. */
 static void mrc_xmit_build(struct mrc_dev *mdev, struct mrc_burst *burst)
@@ -71,28 +31,17 @@ static void mrc_xmit_build(struct mrc_dev *mdev, struct mrc_burst *burst)
 		if (failed)
 			write->error = -EAGAIN;
 		else if (!write->error)
-			write->error = mrc_xmit_build_one(mdev, write);
+			write->error = mrc_build(mdev, write);
 		failed = write->error;
 		atomic_dec_return_release(&write->msg->unbuilt);
 	}
 }
 
-/* Stage 3: send. */
-
-static int mrc_xmit_send_one(struct mrc_peer *peer, struct mrc_dev *mdev, struct sk_buff *skb,
-			     bool write)
+static enum mrc_class mrc_xmit_class(const struct mrc_planned *write)
 {
-	const struct mrc_skb_cb cb = *mrc_skb_cb(skb);
-	const struct mrc_tx tx = {
-		.dest = &peer->dest,
-		.path = &cb.path,
-		.entropy = cb.entropy,
-		.udp_len = cb.udp_len,
-		.class = cb.class,
-		.write = write,
-	};
-
-	return mrc_packet_send(mdev, skb, &tx);
+	if (!(write->qp->remote.caps & MRC_CAP_TRIM_NACK))
+		return MRC_CLASS_NO_TRIM;
+	return write->rtx ? MRC_CLASS_RETX : MRC_CLASS_DATA;
 }
 
 /* Our port on @plane has dropped a packet. Returns whether that is because the port is full.
@@ -114,53 +63,76 @@ static void mrc_xmit_send_control(struct mrc_peer *peer, struct mrc_dev *mdev,
 	struct sk_buff *skb;
 
 	while (mdev && (skb = __skb_dequeue(packets))) {
-		u8 plane = mrc_skb_cb(skb)->path.plane;
+		const struct mrc_skb_cb cb = *mrc_skb_cb(skb);
+		const struct mrc_tx tx = {
+			.dest = &peer->dest,
+			.path = &cb.path,
+			.entropy = cb.entropy,
+			.udp_len = cb.udp_len,
+			.class = cb.class,
+		};
 
-		if (mrc_xmit_send_one(peer, mdev, skb, false) != -EBUSY)
+		if (mrc_packet_send(mdev, skb, &tx) != -EBUSY)
 			continue;
 
 		spin_lock(&peer->lock);
 		if (peer->mdev)
-			mrc_xmit_dropped(peer, plane);
+			mrc_xmit_dropped(peer, cb.path.plane);
 		spin_unlock(&peer->lock);
 	}
 	__skb_queue_purge(packets);
 }
 
 /* Any error but a full port is the path's fault, and is found as a loss. */
-static void mrc_xmit_send(struct mrc_peer *peer, struct mrc_dev *mdev, struct mrc_burst *burst)
+static void mrc_xmit_send(struct mrc_peer *peer, struct mrc_dev *mdev, struct mrc_planned *write)
 {
-	struct mrc_planned *write;
+	const struct mrc_tx tx = {
+		.dest = &peer->dest,
+		.path = write->path,
+		.entropy = write->entropy,
+		.class = mrc_xmit_class(write),
+		.write = true,
+	};
+	struct sk_buff *skb, *next;
 
-	for (write = burst->writes; write < burst->writes + burst->count; write++)
-		if (!write->error && mrc_xmit_send_one(peer, mdev, write->skb, true) == -EBUSY)
+	skb_list_walk_safe(write->skbs, skb, next) {
+		u32 count = mrc_skb_packets(skb);
+
+		skb_mark_not_on_list(skb);
+		if (mrc_packet_send(mdev, skb, &tx) == -EBUSY) {
 			write->error = -EBUSY;
+			kfree_skb_list(next);
+			return;
+		}
+		write->sent += count;
+	}
 }
 
-/* Has a packet that did not leave planned again, and blames no path. Returns false if the
- * packet is no longer needed.
+/* Has the packets of @write that did not leave planned again, and blames no path. Returns
+ * whether any of them was never built, and is still needed.
  */
 static bool mrc_xmit_retract(struct mrc_peer *peer, const struct mrc_planned *write)
 {
 	struct mrc_qp *qp = write->qp;
-	struct mrc_header hdr;
-	struct mrc_sent *sent;
+	bool needed = false;
+	u32 psn;
 
-	sent = qp->state == MRC_QP_READY ? mrc_requester_find(&qp->req, write->psn) : NULL;
-	if (!sent)
+	if (qp->state != MRC_QP_READY ||
+	    (write->error == -EBUSY && !mrc_xmit_dropped(peer, write->path->plane)))
 		return false;
 
-	if (write->error == -EBUSY) {
-		if (!sent->packet.loss && mrc_xmit_dropped(peer, sent->packet.plane))
-			mrc_requester_lose(peer, sent, MRC_LOSS_LOCAL);
-		return false;
+	for (psn = write->psn + write->sent; psn != write->psn + write->count; psn++) {
+		struct mrc_sent *sent = mrc_requester_find(&qp->req, psn);
+
+		if (sent && write->error != -EBUSY) {
+			mrc_plan_count(qp, &sent->packet, write->rtx,
+				       mrc_plan_payload_len(qp, sent->msg, psn), -1);
+			needed = true;
+		}
+		if (sent && !sent->packet.loss)
+			mrc_requester_lose(peer, sent, needed ? MRC_LOSS_UNSENT : MRC_LOSS_LOCAL);
 	}
-
-	mrc_plan_header(&hdr, qp, sent->msg, write->psn);
-	mrc_plan_count(qp, &sent->packet, write->rtx, hdr.write.len, -1);
-	if (!sent->packet.loss)
-		mrc_requester_lose(peer, sent, MRC_LOSS_UNSENT);
-	return true;
+	return needed;
 }
 
 /* Retracts the packets of @burst that were not built, and fails the queue pair whose message
@@ -170,12 +142,14 @@ static u64 mrc_xmit_finish(struct mrc_peer *peer, const struct mrc_burst *burst)
 {
 	const struct mrc_planned *write, *cause = NULL;
 
-	peer->sending = false;
+	peer->senders--;
 	for (write = burst->writes; write < burst->writes + burst->count; write++)
 		if (write->error && mrc_xmit_retract(peer, write) && write->error != -EAGAIN)
 			cause = write;
 
+	/* A train may need more contiguous memory than a packet does. */
 	if (cause && cause->error == -ENOMEM) {
+		mrc_train_policy_lost(&peer->trains, peer->trains.sent_ns, MRC_RETRY_NS, peer->now);
 		mrc_stat_inc(peer->mdev, MRC_STAT_TX_NO_MEMORY);
 		return peer->now + MRC_RETRY_NS;
 	}
@@ -205,14 +179,19 @@ static void mrc_xmit_report_failures(struct mrc_peer *peer)
  */
 void mrc_peer_xmit(struct mrc_peer *peer)
 {
-	struct mrc_burst burst;
+	struct mrc_planned *write;
 	struct sk_buff_head packets;
 	unsigned int bursts = 0;
+	struct mrc_burst burst;
+	struct mrc_load *load;
+	u64 start_ns = 0;
 	bool failures;
 
 	__skb_queue_head_init(&packets);
 	rcu_read_lock();
 	local_bh_disable();
+	load = this_cpu_ptr(&mrc_xmit_load);
+	burst.waited = false;
 	do {
 		struct mrc_dev *mdev;
 		u64 resume_ns = 0;
@@ -224,6 +203,8 @@ void mrc_peer_xmit(struct mrc_peer *peer)
 			resume_ns = peer->now;
 
 		burst.count = 0;
+		burst.bytes = 0;
+		burst.busy = mrc_load_is_high(load, peer->now);
 		mdev = peer->mdev;
 		if (mdev)
 			mrc_plan_burst(peer, &burst, resume_ns);
@@ -231,19 +212,24 @@ void mrc_peer_xmit(struct mrc_peer *peer)
 		failures = !list_empty(&peer->failed);
 
 		if (burst.count) {
-			peer->sending = true;
-			spin_lock(&peer->build_lock);
+			peer->senders++;
+			read_lock(&peer->build_lock);
 			spin_unlock(&peer->lock);
+			if (!start_ns && burst.bytes >= MRC_SACK_THRESHOLD / 2)
+				start_ns = ktime_get_ns();
 			mrc_xmit_build(mdev, &burst);
-			spin_unlock(&peer->build_lock);
+			read_unlock(&peer->build_lock);
 		} else {
 			spin_unlock(&peer->lock);
 		}
 
 		mrc_xmit_send_control(peer, mdev, &packets);
-		mrc_xmit_send(peer, mdev, &burst);
+		for (write = burst.writes; write < burst.writes + burst.count; write++)
+			mrc_xmit_send(peer, mdev, write);
 	} while (burst.count);
 
+	if (start_ns)
+		mrc_load_add(load, start_ns, ktime_get_ns());
 	if (failures)
 		mrc_xmit_report_failures(peer);
 	local_bh_enable();
@@ -304,14 +290,14 @@ void mrc_xmit_duplicate(struct mrc_qp *qp, u16 path)
 		.msg = msg,
 		.path = &peer->list->paths[path],
 		.psn = msg->last_psn,
-		.entropy = mrc_peer_entropy(peer, path, true),
+		.count = 1,
 		.rtx = true,
 		.ack_request = true,
 	};
-	int err = mrc_xmit_build_one(peer->mdev, &write);
+	int err = mrc_build(peer->mdev, &write);
 
 	if (!err) {
-		__skb_queue_tail(&peer->outbox, write.skb);
+		mrc_peer_queue(peer, write.skbs, path, mrc_xmit_class(&write));
 		mrc_plan_count(qp, &(struct mrc_packet){ .path = path, .plane = write.path->plane },
 			       true, 0, 1);
 	} else if (err == -ENOMEM) {

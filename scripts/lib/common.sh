@@ -67,6 +67,8 @@ source "$ROOT/scripts/lib/setup.sh"
 source "$ROOT/scripts/lib/archive.sh"
 # shellcheck source=scripts/lib/ports.sh
 source "$ROOT/scripts/lib/ports.sh"
+# shellcheck source=scripts/lib/native.sh
+source "$ROOT/scripts/lib/native.sh"
 # shellcheck source=scripts/lib/kernels.sh
 source "$ROOT/scripts/lib/kernels.sh"
 # shellcheck source=scripts/lib/build.sh

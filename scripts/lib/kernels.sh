@@ -61,27 +61,6 @@ unpack_kernel_source() {
 	adjust_user_mode_linux
 }
 
-# User-Mode Linux would compute CRCs from a table. Have it use the x86 kernel's vector code. The
-# host saves the vector registers around each signal, and lists only the features that it enabled.
-enable_vector_crc() {
-	sed -i -e '/depends on !UML/d' -e 's/default y if X86$/& || UML_X86/' "$1/Kconfig"
-	sed -i 's/^crc32-$(CONFIG_X86)/crc32-$(CONFIG_UML_X86)/' "$1/Makefile"
-	sed -i 's/$(SRCARCH)$/x86/' "$1/Makefile"
-	sed -i 's/cpu_has_xfeatures(.*)/true/' "$1/x86/crc-pclmul-template.h"
-}
-
-unpack_latest_source() {
-	local sources package
-
-	sources=$(release_sources "$LATEST_RELEASE-backports")
-	private_apt "$1/apt" amd64 <<<"$sources"
-	package=$(dependency linux-source 'linux-source-.*')
-	unpack_package "$package" "$1"
-	tar -C "$1" --strip-components 1 -xf "$1/usr/src/$package.tar.xz"
-	rm -r "${1:?}"/{apt,usr/src,usr/share,*.deb}
-	enable_vector_crc "$1/lib/crc"
-}
-
 # need_kernel_source: fill $KERNEL_SOURCE.
 need_kernel_source() {
 	cached "$CACHE/source" unpack_kernel_source

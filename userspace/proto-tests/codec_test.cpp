@@ -63,7 +63,7 @@ Bytes icrc_of(const Bytes &packet, size_t len)
 {
 	const size_t rest = bth_offset(packet) + MRC_BTH_LEN;
 	Bytes icrc(MRC_ICRC_LEN);
-	mrc_icrc_finish(crc32_le(mrc_icrc_begin(packet.data()), packet.data() + rest, len - rest),
+	mrc_icrc_finish(crc32_le(mrc_icrc_begin(packet.data(), MRC_BTH_LEN), packet.data() + rest, len - rest),
 			icrc.data());
 	return icrc;
 }

@@ -64,20 +64,21 @@ bool mrc_domain_covers(struct mrc_domain *domain, u32 key, u64 addr, u32 len)
 }
 
 int mrc_domain_attach(struct mrc_domain *domain, u32 key, u64 addr, u32 len,
-		      struct sk_buff *skb)
+		      struct mrc_builder *builder)
 {
 	struct mrc_mr *mr = mrc_domain_use(domain, key, addr, len, 0);
+	int err;
 
 	if (!mr)
 		return -EFAULT;
 
-	mrc_mr_attach(mr, addr, len, skb);
+	err = mrc_mr_attach(mr, addr, len, builder);
 	mrc_mr_put(mr);
-	return 0;
+	return err;
 }
 
 int mrc_domain_place(struct mrc_domain *domain, u32 key, u64 addr, u32 len,
-		     const struct sk_buff *skb)
+		     const struct sk_buff *skb, u32 pmtu)
 {
 	struct mrc_mr *mr = mrc_domain_use(domain, key, addr, len, MRC_ACCESS_REMOTE_WRITE);
 	int err;
@@ -85,7 +86,7 @@ int mrc_domain_place(struct mrc_domain *domain, u32 key, u64 addr, u32 len,
 	if (!mr)
 		return -EACCES;
 
-	err = mrc_mr_place(mr, addr, len, skb);
+	err = mrc_mr_place(mr, addr, len, skb, pmtu);
 	mrc_mr_put(mr);
 	return err ? -ENOBUFS : 0;
 }

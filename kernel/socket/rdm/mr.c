@@ -144,34 +144,37 @@ void mrc_mr_destroy(struct mrc_mr *mr)
 	kfree_rcu(mr, rcu);
 }
 
-/* Copies the first @len bytes of @skb to @addr. */
-int mrc_mr_place(const struct mrc_mr *mr, u64 addr, u32 len, const struct sk_buff *skb)
+/* Copies to @addr the @len bytes of payload in @skb, whose packets have at most @pmtu each. */
+int mrc_mr_place(const struct mrc_mr *mr, u64 addr, u32 len, const struct sk_buff *skb, u32 pmtu)
 {
 	u64 position = addr - mr->iova + mr->first;
-	struct page **page = mr->pages + (position >> PAGE_SHIFT);
-	u32 offset = position & ~PAGE_MASK, done, part;
+	u32 done, part, from;
 	int err = 0;
 
-	for (done = 0; done < len && !err; done += part, offset = 0, page++) {
-		void *to = kmap_local_page(*page);
+	for (done = 0; done < len && !err; done += part, position += part) {
+		struct page *page = mr->pages[position >> PAGE_SHIFT];
+		void *to = kmap_local_page(page);
 
-		part = min_t(u32, len - done, PAGE_SIZE - offset);
-		err = skb_copy_bits(skb, done, to + offset, part);
+		part = min_t(u32, len - done, PAGE_SIZE - offset_in_page(position));
+		from = mrc_train_locate(pmtu, done, &part);
+		err = skb_copy_bits(skb, from, to + offset_in_page(position), part);
 		kunmap_local(to);
-		flush_dcache_page(*page);
+		flush_dcache_page(page);
 	}
 	return err;
 }
 
-/* Adds the @len bytes at @addr to @skb, in one fragment for each page at most. */
-void mrc_mr_attach(const struct mrc_mr *mr, u64 addr, u32 len, struct sk_buff *skb)
+/* Gives @builder the @len bytes at @addr. */
+int mrc_mr_attach(const struct mrc_mr *mr, u64 addr, u32 len, struct mrc_builder *builder)
 {
 	u64 position = addr - mr->iova + mr->first;
 	struct page **page = mr->pages + (position >> PAGE_SHIFT);
 	u32 offset = position & ~PAGE_MASK, part;
+	int err = 0;
 
-	for (; len; len -= part, offset = 0, page++) {
+	for (; len && !err; len -= part, offset = 0, page++) {
 		part = min_t(u32, len, PAGE_SIZE - offset);
-		mrc_skb_attach_page(skb, *page, offset, part);
+		err = mrc_build_add_page(builder, *page, offset, part);
 	}
+	return err;
 }

@@ -13,6 +13,7 @@
 
 #include "socket/rdm/memlock.h"
 
+struct mrc_builder;
 struct mrc_domain;
 
 /**
@@ -61,8 +62,8 @@ struct mrc_mr *mrc_mr_create(const struct mrc_region *region);
 void mrc_mr_destroy(struct mrc_mr *mr);
 
 /* The caller holds a reference to @mr, and has checked the range with mrc_mr_covers(). */
-int mrc_mr_place(const struct mrc_mr *mr, u64 addr, u32 len, const struct sk_buff *skb);
-void mrc_mr_attach(const struct mrc_mr *mr, u64 addr, u32 len, struct sk_buff *skb);
+int mrc_mr_place(const struct mrc_mr *mr, u64 addr, u32 len, const struct sk_buff *skb, u32 pmtu);
+int mrc_mr_attach(const struct mrc_mr *mr, u64 addr, u32 len, struct mrc_builder *builder);
 
 /* domain.c */
 
@@ -78,8 +79,8 @@ void mrc_domain_put(struct mrc_domain *domain);
  */
 bool mrc_domain_covers(struct mrc_domain *domain, u32 key, u64 addr, u32 len);
 int mrc_domain_attach(struct mrc_domain *domain, u32 key, u64 addr, u32 len,
-		      struct sk_buff *skb);
+		      struct mrc_builder *builder);
 int mrc_domain_place(struct mrc_domain *domain, u32 key, u64 addr, u32 len,
-		     const struct sk_buff *skb);
+		     const struct sk_buff *skb, u32 pmtu);
 
 #endif /* _MRC_SOCKET_RDM_MR_H */

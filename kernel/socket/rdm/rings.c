@@ -173,10 +173,10 @@ static struct mrc_msg *mrc_rdm_next(void *context)
 }
 
 static int mrc_rdm_attach(void *context, struct mrc_msg *msg, u32 offset, u32 len,
-			  struct sk_buff *skb)
+			  struct mrc_builder *builder)
 {
 	return mrc_rdm_send_attach(container_of(msg, struct mrc_rdm_send, msg),
-				   mrc_rdm_rings(context)->domain, offset, len, skb);
+				   mrc_rdm_rings(context)->domain, offset, len, builder);
 }
 
 static void mrc_rdm_complete(void *context, struct mrc_msg *msg, int error)
@@ -187,8 +187,10 @@ static void mrc_rdm_complete(void *context, struct mrc_msg *msg, int error)
 
 static int mrc_rdm_place(void *context, const struct mrc_write *write, struct sk_buff *skb)
 {
-	return mrc_domain_place(mrc_rdm_rings(context)->domain, write->rkey, write->va, write->len,
-				skb);
+	struct mrc_rdm *rdm = context;
+
+	return mrc_domain_place(rdm->rings->domain, write->rkey, write->va, write->len, skb,
+				mrc_qp_local(rdm->qp)->pmtu);
 }
 
 static int mrc_rdm_immediate(void *context, u32 imm, u32 len)

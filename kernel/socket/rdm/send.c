@@ -10,10 +10,6 @@
 /* The longest write that may be delayed, to be sent together with later ones. */
 #define MRC_RDM_SMALL	1024
 
-/* A packet spans two pages at most of each gather entry. */
-#define MRC_RDM_MAX_FRAGS	(2 * MRC_RDM_MAX_SGE)
-
-static_assert(MRC_PMTU_MAX <= PAGE_SIZE && MRC_RDM_MAX_FRAGS <= MAX_SKB_FRAGS);
 static_assert(MRC_RDM_MAX_MESSAGE <= MRC_MSG_MAX);
 
 static int mrc_rdm_send_copy(struct mrc_rdm_send *send, struct page_frag *frag)
@@ -98,7 +94,7 @@ void mrc_rdm_send_load(struct mrc_rdm_send *send, const struct mrc_sqe *entry, u
 }
 
 int mrc_rdm_send_attach(const struct mrc_rdm_send *send, struct mrc_domain *domain, u32 offset,
-			u32 len, struct sk_buff *skb)
+			u32 len, struct mrc_builder *builder)
 {
 	const struct mrc_sge *sge;
 
@@ -106,10 +102,8 @@ int mrc_rdm_send_attach(const struct mrc_rdm_send *send, struct mrc_domain *doma
 	if (send->error)
 		return send->error == -ENOMEM ? -ENOBUFS : send->error;
 
-	if (send->page) {
-		mrc_skb_attach_page(skb, send->page, send->offset + offset, len);
-		return 0;
-	}
+	if (send->page)
+		return mrc_build_add_page(builder, send->page, send->offset + offset, len);
 
 	for (sge = send->sge; len; sge++) {
 		u32 part;
@@ -121,13 +115,11 @@ int mrc_rdm_send_attach(const struct mrc_rdm_send *send, struct mrc_domain *doma
 		}
 
 		part = min(len, sge->len - offset);
-		err = mrc_domain_attach(domain, sge->key, sge->addr + offset, part, skb);
+		err = mrc_domain_attach(domain, sge->key, sge->addr + offset, part, builder);
 		if (err)
 			return err;
 		len -= part;
 		offset = 0;
 	}
-
-	/* The iCRC takes a fragment too, and some kernels have none left for it. */
-	return skb_shinfo(skb)->nr_frags == MRC_RDM_MAX_FRAGS ? skb_linearize(skb) : 0;
+	return 0;
 }

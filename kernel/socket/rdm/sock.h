@@ -64,7 +64,7 @@ static inline bool mrc_rdm_is_unused(const struct mrc_rdm *rdm)
 void mrc_rdm_send_load(struct mrc_rdm_send *send, const struct mrc_sqe *entry, u32 max_sge,
 		       struct mrc_domain *domain, struct page_frag *frag);
 int mrc_rdm_send_attach(const struct mrc_rdm_send *send, struct mrc_domain *domain, u32 offset,
-			u32 len, struct sk_buff *skb);
+			u32 len, struct mrc_builder *builder);
 
 /* rings.c */
 extern const struct mrc_qp_ops mrc_rdm_qp_ops;

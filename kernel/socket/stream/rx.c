@@ -24,13 +24,33 @@
 struct mrc_rx_cb {
 	u64 start;	/* the stream offset of its first byte */
 	u32 len;
-	bool coalesced;	/* the skb was allocated here, and may be appended to */
+	u16 pmtu;	/* for mrc_train_locate(); 0 if the skb was allocated here, and can grow */
 };
 
 static struct mrc_rx_cb *mrc_rx_cb(const struct sk_buff *skb)
 {
 	BUILD_BUG_ON(sizeof(struct mrc_rx_cb) > sizeof(skb->cb));
 	return (struct mrc_rx_cb *)skb->cb;
+}
+
+/* Where byte @offset of the payload is in @skb. Shortens @len to what is contiguous there. */
+static u32 mrc_rx_locate(const struct sk_buff *skb, u32 offset, u32 *len)
+{
+	u32 pmtu = mrc_rx_cb(skb)->pmtu;
+
+	return pmtu ? mrc_train_locate(pmtu, offset, len) : offset;
+}
+
+/* Appends to @to the @len bytes of payload from @offset of @skb. */
+static void mrc_rx_copy(struct sk_buff *to, const struct sk_buff *skb, u32 offset, u32 len)
+{
+	u32 part, at;
+
+	for (mrc_rx_cb(to)->len += len; len; len -= part, offset += part) {
+		part = len;
+		at = mrc_rx_locate(skb, offset, &part);
+		skb_copy_bits(skb, at, skb_put(to, part), part);
+	}
 }
 
 /* As for TCP, half of the receive buffer is set aside for overhead. */
@@ -107,7 +127,7 @@ static bool mrc_stream_rx_coalesce(struct mrc_stream_rx *rx, const struct sk_buf
 	struct sk_buff *tail = skb_peek_tail(&rx->ready), *fresh = NULL;
 	u32 len = mrc_rx_cb(skb)->len, fits = 0;
 
-	if (tail && mrc_rx_cb(tail)->coalesced)
+	if (tail && !mrc_rx_cb(tail)->pmtu)
 		fits = min_t(u32, len, skb_tailroom(tail));
 
 	if (fits < len) {
@@ -116,15 +136,13 @@ static bool mrc_stream_rx_coalesce(struct mrc_stream_rx *rx, const struct sk_buf
 		if (!fresh)
 			return false;
 
-		skb_copy_bits(skb, fits, skb_put(fresh, len - fits), len - fits);
-		*mrc_rx_cb(fresh) = (struct mrc_rx_cb) { rx->next + fits, len - fits, true };
+		*mrc_rx_cb(fresh) = (struct mrc_rx_cb) { .start = rx->next + fits };
+		mrc_rx_copy(fresh, skb, fits, len - fits);
 		__skb_queue_tail(&rx->ready, fresh);
 		mrc_stream_rx_account(rx, fresh->truesize);
 	}
-	if (fits) {
-		skb_copy_bits(skb, 0, skb_put(tail, fits), fits);
-		mrc_rx_cb(tail)->len += fits;
-	}
+	if (fits)
+		mrc_rx_copy(tail, skb, 0, fits);
 	return true;
 }
 
@@ -256,7 +274,7 @@ static int mrc_stream_rx_admit(struct mrc_stream *stream, const struct mrc_write
 	skb_orphan(skb);
 	skb_dst_drop(skb);
 	skb->dev = NULL;
-	*mrc_rx_cb(skb) = (struct mrc_rx_cb) { .start = write->va, .len = write->len };
+	*mrc_rx_cb(skb) = (struct mrc_rx_cb) { write->va, write->len, mrc_qp_local(stream->qp)->pmtu };
 	mrc_stream_rx_hold(rx, skb, scarce || rx->held > budget);
 	return 1;
 }
@@ -388,7 +406,7 @@ int mrc_stream_read(struct mrc_stream *stream, struct mrc_stream_reader *reader)
 {
 	struct mrc_stream_rx *rx = &stream->rx;
 	u64 at = rx->read + (reader->peek ? reader->done : 0);
-	u32 total = 0, len;
+	u32 total = 0, offset, len;
 	struct sk_buff *skb;
 	int taken = 0;
 
@@ -398,14 +416,17 @@ int mrc_stream_read(struct mrc_stream *stream, struct mrc_stream_reader *reader)
 		spin_unlock_bh(&stream->lock);
 	}
 
-	skb_queue_walk(&rx->reading, skb) {
+	for (skb = skb_peek(&rx->reading); skb;) {
 		const struct mrc_rx_cb *cb = mrc_rx_cb(skb);
 
-		if (cb->start + cb->len <= at)
+		if (cb->start + cb->len <= at) {
+			skb = skb_peek_next(skb, &rx->reading);
 			continue;
+		}
 
 		len = min_t(u64, cb->start + cb->len - at, reader->wanted - reader->done);
-		taken = reader->take(reader, skb, at - cb->start, len);
+		offset = mrc_rx_locate(skb, at - cb->start, &len);
+		taken = reader->take(reader, skb, offset, len);
 		if (taken <= 0)
 			break;
 

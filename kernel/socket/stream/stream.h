@@ -188,7 +188,7 @@ bool mrc_stream_readable(const struct mrc_stream *stream, const struct sock *sk)
 /* tx.c */
 void mrc_stream_tx_init(struct mrc_stream_tx *tx);
 int mrc_stream_tx_attach(void *context, struct mrc_msg *msg, u32 offset, u32 len,
-			 struct sk_buff *skb);
+			 struct mrc_builder *builder);
 void mrc_stream_tx_complete(void *context, struct mrc_msg *msg, int error);
 
 /* With the stream's lock held. mrc_stream_tx_notify() wakes writers, and returns

@@ -13,9 +13,7 @@
 #include "socket/stream/stream.h"
 
 #define MRC_CHUNK_BYTES	SZ_256K
-
-/* A packet may refer to all of a chunk's fragments, and its iCRC takes another. */
-#define MRC_CHUNK_FRAGS	(MAX_SKB_FRAGS > 16 ? 16 : MAX_SKB_FRAGS - 1)
+#define MRC_CHUNK_FRAGS	16
 
 /* A run of the stream's bytes. */
 struct mrc_chunk {
@@ -137,22 +135,23 @@ struct mrc_msg *mrc_stream_tx_next(struct mrc_stream *stream)
 }
 
 int mrc_stream_tx_attach(void *context, struct mrc_msg *msg, u32 offset, u32 len,
-			 struct sk_buff *skb)
+			 struct mrc_builder *builder)
 {
 	const struct mrc_chunk *chunk = container_of(msg, struct mrc_chunk, msg);
 	const struct bio_vec *frag;
+	int err = 0;
 
 	offset += msg->va - chunk->start;
 	for (frag = chunk->frags; offset >= frag->bv_len; frag++)
 		offset -= frag->bv_len;
 
-	for (; len; frag++, offset = 0) {
+	for (; len && !err; frag++, offset = 0) {
 		u32 part = min(len, frag->bv_len - offset);
 
-		mrc_skb_attach_page(skb, frag->bv_page, frag->bv_offset + offset, part);
+		err = mrc_build_add_page(builder, frag->bv_page, frag->bv_offset + offset, part);
 		len -= part;
 	}
-	return 0;
+	return err;
 }
 
 void mrc_stream_tx_complete(void *context, struct mrc_msg *msg, int error)

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Spreads the work of receiving over several processors.
+ *
+ * A NIC cannot be relied on for that: under SRv6 it sees one flow for each peer. So the
+ * packets that a processor receives wait in its inbox until the driver's poll has ended, and
+ * the processor then handles them. A long inbox shows that the processor is falling behind,
+ * and wakes helpers, which the scheduler puts on idle processors. The helpers take from the
+ * same queue, so no packet waits for a helper to run. A SACK makes room for more writes,
+ * which whoever handles the SACK sends. So sending spreads in the same way.
+ *
+ * Packets for this host itself pass through the inbox too, so that their sender has
+ * released its locks before they are received.
+ */
+
+#include <linux/sizes.h>
+
+#include "fabric/inbox.h"
+#include "proto/wire.h"
+
+#define MRC_HELPERS		7
+#define MRC_HELPER_WEIGHT	SZ_64K	/* for each helper; more work than waking one is */
+#define MRC_INBOX_WEIGHT	SZ_4M	/* beyond which packets are better left in the NIC's ring */
+#define MRC_INBOX_LOOPBACK	16384	/* packets */
+#define MRC_WEIGHT_MIN		SZ_1K
+
+struct mrc_helper {
+	struct work_struct work;
+	struct mrc_inbox *inbox;
+};
+
+/**
+ * struct mrc_inbox - the packets that one processor has received for one device
+ * @packets: the packets; its lock guards @weight and @awake too
+ * @weight: the sum of their weights
+ * @awake: a bit for each of @helpers that is queued or running
+ * @deliver: handles one packet
+ * @napi: handles @packets on the inbox's own processor
+ * @helpers: and these on others
+ */
+struct mrc_inbox {
+	struct sk_buff_head packets;
+	u32 weight;
+	u8 awake;
+	mrc_deliver_t *deliver;
+	struct napi_struct napi;
+	struct mrc_helper helpers[MRC_HELPERS];
+};
+
+static struct workqueue_struct *mrc_helpers_wq;
+
+/* The bytes that @skb brings to be handled or, if it is a SACK, lets be sent. */
+static u32 mrc_inbox_weigh(const struct sk_buff *skb)
+{
+	if (skb->data[0] == MRC_OP_SACK)
+		return MRC_HELPER_WEIGHT / 2;
+	return max_t(u32, skb->len, MRC_WEIGHT_MIN);
+}
+
+/* If the inbox is empty, the helpers in @sleepers count as asleep from now on. */
+static struct sk_buff *mrc_inbox_take(struct mrc_inbox *inbox, u8 sleepers)
+{
+	struct sk_buff *skb;
+
+	spin_lock(&inbox->packets.lock);
+	skb = __skb_dequeue(&inbox->packets);
+	if (skb)
+		inbox->weight -= mrc_inbox_weigh(skb);
+	else
+		inbox->awake &= ~sleepers;
+	spin_unlock(&inbox->packets.lock);
+	return skb;
+}
+
+/* Handles the oldest packet. Returns its weight, or 0 if there was none. */
+static u32 mrc_inbox_handle(struct mrc_inbox *inbox, u8 sleepers)
+{
+	struct sk_buff *skb = mrc_inbox_take(inbox, sleepers);
+	u32 weight;
+
+	if (!skb)
+		return 0;
+
+	weight = mrc_inbox_weigh(skb);
+	rcu_read_lock();
+	inbox->deliver(netdev_priv(inbox->napi.dev), skb);
+	rcu_read_unlock();
+	return weight;
+}
+
+static int mrc_inbox_poll(struct napi_struct *napi, int budget)
+{
+	struct mrc_inbox *inbox = container_of(napi, struct mrc_inbox, napi);
+	int done = 0;
+
+	while (done < budget && mrc_inbox_handle(inbox, 0))
+		done++;
+
+	if (done < budget)
+		napi_complete_done(napi, done);
+	return done;
+}
+
+/* Replies go out when bottom halves are enabled, so once for a batch of packets. */
+static void mrc_inbox_help(struct work_struct *work)
+{
+	struct mrc_helper *helper = container_of(work, struct mrc_helper, work);
+	struct mrc_inbox *inbox = helper->inbox;
+	u32 batch, weight;
+
+	do {
+		batch = 0;
+		local_bh_disable();
+		do {
+			weight = mrc_inbox_handle(inbox, BIT(helper - inbox->helpers));
+			batch += weight;
+		} while (weight && batch < 2 * MRC_HELPER_WEIGHT);
+		local_bh_enable();
+		cond_resched();
+	} while (weight);
+}
+
+/* Returns whether the inbox is too long. */
+static bool mrc_inbox_add(struct mrc_inbox *inbox, struct sk_buff *skb)
+{
+	struct mrc_helper *helper = NULL;
+	u32 weight, next;
+
+	spin_lock(&inbox->packets.lock);
+	weight = inbox->weight;
+	inbox->weight += mrc_inbox_weigh(skb);
+	__skb_queue_tail(&inbox->packets, skb);
+
+	next = ffz(inbox->awake);
+	if (next < min3(weight / MRC_HELPER_WEIGHT, num_online_cpus() - 1, (u32)MRC_HELPERS)) {
+		inbox->awake |= BIT(next);
+		helper = &inbox->helpers[next];
+	}
+	spin_unlock(&inbox->packets.lock);
+
+	if (helper)
+		queue_work(mrc_helpers_wq, &helper->work);
+	if (!weight)
+		napi_schedule(&inbox->napi);
+	return weight > MRC_INBOX_WEIGHT;
+}
+
+/* Takes a packet from a plane. A short one that is alone is not kept waiting. */
+void mrc_inbox_receive(struct mrc_dev *mdev, struct sk_buff *skb)
+{
+	struct mrc_inbox *inbox = this_cpu_ptr(mdev->inboxes);
+
+	if (skb_queue_empty_lockless(&inbox->packets) &&
+	    (num_online_cpus() == 1 || mrc_inbox_weigh(skb) == MRC_WEIGHT_MIN))
+		inbox->deliver(mdev, skb);
+	else if (mrc_inbox_add(inbox, skb))
+		mrc_inbox_handle(inbox, 0);
+}
+
+/* Takes a packet from this host, unless too many are waiting. */
+bool mrc_inbox_loop_back(struct mrc_dev *mdev, struct sk_buff *skb)
+{
+	struct mrc_inbox *inbox = this_cpu_ptr(mdev->inboxes);
+
+	if (skb_queue_len_lockless(&inbox->packets) >= MRC_INBOX_LOOPBACK)
+		return false;
+
+	mrc_inbox_add(inbox, skb);
+	return true;
+}
+
+int mrc_inboxes_init(struct mrc_dev *mdev, mrc_deliver_t *deliver)
+{
+	int cpu, i;
+
+	mdev->inboxes = alloc_percpu_gfp(struct mrc_inbox, GFP_KERNEL_ACCOUNT);
+	if (!mdev->inboxes)
+		return -ENOMEM;
+
+	for_each_possible_cpu(cpu) {
+		struct mrc_inbox *inbox = per_cpu_ptr(mdev->inboxes, cpu);
+
+		skb_queue_head_init(&inbox->packets);
+		inbox->deliver = deliver;
+		for (i = 0; i < MRC_HELPERS; i++) {
+			INIT_WORK(&inbox->helpers[i].work, mrc_inbox_help);
+			inbox->helpers[i].inbox = inbox;
+		}
+		set_bit(NAPI_STATE_NO_BUSY_POLL, &inbox->napi.state);
+		netif_napi_add(mdev->dev, &inbox->napi, mrc_inbox_poll);
+		napi_enable(&inbox->napi);
+	}
+	return 0;
+}
+
+/* No packet is added any more. */
+void mrc_inboxes_stop(struct mrc_dev *mdev)
+{
+	int cpu, i;
+
+	if (!mdev->inboxes)
+		return;
+
+	for_each_possible_cpu(cpu) {
+		struct mrc_inbox *inbox = per_cpu_ptr(mdev->inboxes, cpu);
+
+		napi_disable(&inbox->napi);
+		for (i = 0; i < MRC_HELPERS; i++)
+			cancel_work_sync(&inbox->helpers[i].work);
+		__skb_queue_purge(&inbox->packets);
+	}
+}
+
+/* Waits for an RCU grace period. */
+void mrc_inboxes_free(struct mrc_dev *mdev)
+{
+	int cpu;
+
+	if (mdev->inboxes)
+		for_each_possible_cpu(cpu)
+			__netif_napi_del(&per_cpu_ptr(mdev->inboxes, cpu)->napi);
+	synchronize_net();
+	free_percpu(mdev->inboxes);
+}
+
+/* An operator can confine the helpers in /sys/devices/virtual/workqueue/mrc-helpers. */
+int mrc_helpers_init(void)
+{
+	mrc_helpers_wq = alloc_workqueue("mrc-helpers", WQ_UNBOUND | WQ_SYSFS, 0);
+	return mrc_helpers_wq ? 0 : -ENOMEM;
+}
+
+void mrc_helpers_exit(void)
+{
+	destroy_workqueue(mrc_helpers_wq);
+}
