@@ -46,6 +46,8 @@ MRC_CHECK_STRUCT(MRC_HAVE_SOCKADDR_UNSIZED, sockaddr_unsized);
 MRC_CHECK_TYPE(MRC_HAVE_CONST_POLICY_RANGE, ((struct nla_policy *)0)->range,
 	       const struct netlink_range_validation *);
 MRC_CHECK_TYPE(MRC_HAVE_EVENTFD_SIGNAL_ONE, eventfd_signal, void (struct eventfd_ctx *));
+MRC_CHECK_TYPE(MRC_HAVE_ZEROCOPY_DEVMEM, msg_zerocopy_realloc,
+	       struct ubuf_info *(struct sock *, size_t, struct ubuf_info *, bool));
 
 /* A member cannot be shown to be absent, but what it replaced can be shown to exist. */
 #define MRC_NETDEV_HAS(bit)	MRC_NAME_1((struct net_device) { .bit = 1 })

@@ -55,6 +55,7 @@ void mrc_sock_inherit(struct mrc_sock *msk, struct mrc_sock *listener, const str
 	sk->sk_lingertime = parent->sk_lingertime;
 	sock_valbool_flag(sk, SOCK_LINGER, sock_flag(parent, SOCK_LINGER));
 	sock_valbool_flag(sk, SOCK_KEEPOPEN, sock_flag(parent, SOCK_KEEPOPEN));
+	sock_valbool_flag(sk, SOCK_ZEROCOPY, sock_flag(parent, SOCK_ZEROCOPY));
 }
 
 static int mrc_sock_ifindex(const struct mrc_sock *msk)

@@ -48,9 +48,26 @@ void mrc_inner_share_file(struct mrc_inner *inner)
 	WRITE_ONCE(inner->sock->file, inner->outer->sk_socket->file);
 }
 
+static void mrc_inner_wake(struct sock *sk)
+{
+	struct socket_wq *wq;
+
+	rcu_read_lock();
+	wq = rcu_dereference(sk->sk_wq);
+	if (skwq_has_sleeper(wq))
+		wake_up_interruptible_poll(&wq->wait, EPOLLERR);
+	rcu_read_unlock();
+}
+
 static void mrc_inner_error_report(struct sock *sk)
 {
 	struct mrc_inner *inner;
+
+	/* A driver has freed a packet of MSG_ZEROCOPY. There is no error to share. */
+	if (irqs_disabled()) {
+		mrc_inner_wake(sk);
+		return;
+	}
 
 	write_lock_bh(&sk->sk_callback_lock);
 	inner = sk->sk_user_data;
@@ -117,6 +134,7 @@ static void mrc_inner_read_settings(const struct mrc_inner *inner, struct mrc_in
 	now->oobinline = sock_flag(sk, SOCK_URGINLINE);
 	now->reuse = sk->sk_reuse;
 	now->reuseport = sk->sk_reuseport;
+	now->zerocopy = sock_flag(sk, SOCK_ZEROCOPY);
 }
 
 static void mrc_inner_apply_settings(struct socket *tcp, const struct mrc_inner_settings *now)
@@ -128,6 +146,7 @@ static void mrc_inner_apply_settings(struct socket *tcp, const struct mrc_inner_
 	WRITE_ONCE(sk->sk_lingertime, now->lingertime);
 	sock_valbool_flag(sk, SOCK_LINGER, now->linger);
 	sock_valbool_flag(sk, SOCK_URGINLINE, now->oobinline);
+	sock_valbool_flag(sk, SOCK_ZEROCOPY, now->zerocopy);
 	sk->sk_reuse = now->reuse ? SK_CAN_REUSE : SK_NO_REUSE;
 	sk->sk_reuseport = now->reuseport;
 

@@ -23,6 +23,7 @@ struct mrc_inner_settings {
 	bool oobinline;
 	bool reuse;
 	bool reuseport;
+	bool zerocopy;
 };
 
 /**

@@ -125,9 +125,7 @@ static int mrc_fallback_sendmsg(struct socket *sock, struct msghdr *msg, size_t 
 	if (!READ_ONCE(fsk->on_tcp))
 		return mrc_stream_sendmsg(sock, msg, len);
 
-	/* A control message could ask for a timestamp, which a driver may report with
-	 * interrupts off. mrc_inner_error_report() cannot run there.
-	 */
+	/* A control message could ask for a timestamp, which MRC would not give. */
 	msg->msg_controllen = 0;
 
 	tcp = mrc_inner_enter(&fsk->inner);

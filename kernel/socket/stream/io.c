@@ -3,6 +3,7 @@
 
 #include <linux/sched/signal.h>
 #include <linux/splice.h>
+#include <net/ipv6.h>
 
 #include "socket/stream/sock.h"
 
@@ -86,9 +87,9 @@ static int mrc_stream_send_to_closed(struct sock *sk, struct mrc_stream *stream,
 
 /* Queues part of @msg and returns its length, or waits for room and returns 0. */
 static int mrc_stream_send_some(struct sock *sk, struct mrc_stream *stream, struct msghdr *msg,
-				long *timeo)
+				struct ubuf_info *zerocopy, long *timeo)
 {
-	int ret = mrc_stream_write(stream, msg);
+	int ret = mrc_stream_write(stream, msg, zerocopy);
 
 	switch (ret) {
 	case 0:
@@ -105,6 +106,7 @@ static int mrc_stream_send_some(struct sock *sk, struct mrc_stream *stream, stru
 static int mrc_stream_send(struct sock *sk, struct msghdr *msg)
 {
 	long timeo = sock_sndtimeo(sk, msg->msg_flags & MSG_DONTWAIT);
+	struct ubuf_info *zerocopy = NULL;
 	struct mrc_stream *stream;
 	int ret, sent = 0;
 
@@ -116,18 +118,29 @@ static int mrc_stream_send(struct sock *sk, struct msghdr *msg)
 	if (!stream)
 		return -EPIPE;
 
+	if (msg->msg_flags & MSG_ZEROCOPY && sock_flag(sk, SOCK_ZEROCOPY) && msg_data_left(msg)) {
+		zerocopy = mrc_stream_tx_zerocopy(stream, msg_data_left(msg));
+		if (!zerocopy)
+			return -ENOBUFS;
+	}
+
 	sk_clear_bit(SOCKWQ_ASYNC_NOSPACE, sk);
 	do {
 		if (mrc_stream_sock_shut(sk, SEND_SHUTDOWN))
 			ret = -EPIPE;
 		else if (msg_data_left(msg))
-			ret = mrc_stream_send_some(sk, stream, msg, &timeo);
+			ret = mrc_stream_send_some(sk, stream, msg, zerocopy, &timeo);
 		sent += max(ret, 0);
 	} while (ret >= 0 && msg_data_left(msg));
 
-	if (sent)
-		mrc_stream_push(stream, msg->msg_flags & MSG_MORE || mrc_stream_sk(sk)->tcp.cork);
-	return sent ?: ret;
+	if (!sent) {
+		net_zcopy_put_abort(zerocopy, true);
+		return ret;
+	}
+
+	net_zcopy_put(zerocopy);
+	mrc_stream_push(stream, msg->msg_flags & MSG_MORE || mrc_stream_sk(sk)->tcp.cork);
+	return sent;
 }
 
 int mrc_stream_sendmsg(struct socket *sock, struct msghdr *msg, size_t len)
@@ -228,6 +241,17 @@ static int mrc_stream_take_nothing(struct mrc_stream_reader *reader, struct sk_b
 	return len;
 }
 
+/* The notifications of MSG_ZEROCOPY come as from a TCP socket of the same IP version. */
+static int mrc_stream_receive_error(struct sock *sk, struct msghdr *msg, int len)
+{
+	struct mrc_stream *stream = mrc_stream_sock_stream(sk);
+
+	if (stream && mrc_stream_sk(sk)->family != AF_INET6 &&
+	    ipv6_addr_v4mapped(&mrc_qp_remote(stream->qp)->addr))
+		return sock_recv_errqueue(sk, msg, len, SOL_IP, IP_RECVERR);
+	return sock_recv_errqueue(sk, msg, len, SOL_IPV6, IPV6_RECVERR);
+}
+
 int mrc_stream_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags)
 {
 	struct mrc_copy_reader copy = {
@@ -237,11 +261,11 @@ int mrc_stream_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int 
 		.msg = msg,
 	};
 
-	/* A stream has no urgent data and no error queue. TCP fails so when they are empty. */
+	/* A stream has no urgent data, and TCP fails so when there is none. */
 	if (flags & MSG_OOB)
 		return -EINVAL;
 	if (flags & MSG_ERRQUEUE)
-		return -EAGAIN;
+		return mrc_stream_receive_error(sock->sk, msg, copy.reader.wanted);
 
 	return mrc_stream_receive(sock->sk, &copy.reader,
 				  sock_rcvlowat(sock->sk, flags & MSG_WAITALL, copy.reader.wanted),

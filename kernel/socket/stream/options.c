@@ -85,6 +85,15 @@ static int mrc_stream_set_tcp(struct mrc_stream_sock *ssk, int name, u32 value)
 	return 0;
 }
 
+static int mrc_stream_set_zerocopy(struct sock *sk, u32 value)
+{
+	if (value > 1)
+		return -EINVAL;
+
+	sock_valbool_flag(sk, SOCK_ZEROCOPY, value);
+	return 0;
+}
+
 int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t optval,
 			  unsigned int optlen)
 {
@@ -92,11 +101,11 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 	u32 value;
 	int err;
 
-	/* The core allows SO_REUSEPORT only for AF_INET and AF_INET6, so handle it here.
+	/* The core refuses SO_REUSEPORT and SO_ZEROCOPY for our family, so handle them here.
 	 * Linux 6.1 never passes SOL_SOCKET options on, which is why MRC_SO_REUSEPORT
 	 * exists.
 	 */
-	if (level == SOL_SOCKET && name != SO_REUSEPORT)
+	if (level == SOL_SOCKET && name != SO_REUSEPORT && name != SO_ZEROCOPY)
 		return sock_setsockopt(sock, level, name, optval, optlen);
 	if (level != SOL_SOCKET && level != SOL_MRC && level != SOL_TCP)
 		return -ENOPROTOOPT;
@@ -106,7 +115,9 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 		return err;
 
 	lock_sock(sock->sk);
-	if (level == SOL_SOCKET || (level == SOL_MRC && name == MRC_SO_REUSEPORT))
+	if (level == SOL_SOCKET && name == SO_ZEROCOPY)
+		err = mrc_stream_set_zerocopy(sock->sk, value);
+	else if (level == SOL_SOCKET || (level == SOL_MRC && name == MRC_SO_REUSEPORT))
 		sock->sk->sk_reuseport = !!value;
 	else if (level == SOL_MRC)
 		err = mrc_stream_set_mrc(ssk, name, value);

@@ -285,6 +285,10 @@ int mrc_stream_rx_place(void *context, const struct mrc_write *write, struct sk_
 	bool closed;
 	int ret = 0;
 
+	/* A sender on this host gets back its pages of MSG_ZEROCOPY without waiting for a read. */
+	if (skb_orphan_frags_rx(skb, GFP_ATOMIC | __GFP_NOWARN))
+		return -ENOBUFS;
+
 	spin_lock_bh(&stream->lock);
 	closed = stream->rx.closed;
 	if (!closed)

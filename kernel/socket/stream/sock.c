@@ -79,6 +79,11 @@ void mrc_stream_sock_state_change(struct sock *sk)
 	stream->error = 0;
 }
 
+static void mrc_stream_sock_destruct(struct sock *sk)
+{
+	__skb_queue_purge(&sk->sk_error_queue);
+}
+
 struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *sock,
 					      struct proto *proto, int kern)
 {
@@ -96,6 +101,7 @@ struct mrc_stream_sock *mrc_stream_sock_alloc(struct net *net, struct socket *so
 	mrc_memory_fit_buffers(sk, sk);
 	sk->sk_state_change = mrc_stream_sock_state_change;
 	sk->sk_write_space = mrc_stream_sock_write_space;
+	sk->sk_destruct = mrc_stream_sock_destruct;
 	mrc_stream_options_init(sk);
 	mrc_compat_take_sol_socket(sock);
 
@@ -285,7 +291,7 @@ __poll_t mrc_stream_sock_poll(struct file *file, struct socket *sock, poll_table
 		mask |= EPOLLIN | EPOLLRDNORM;
 	if (!stream || shutdown & SEND_SHUTDOWN || mrc_stream_sock_poll_out(sk, stream))
 		mask |= EPOLLOUT | EPOLLWRNORM;
-	if (READ_ONCE(sk->sk_err))
+	if (READ_ONCE(sk->sk_err) || !skb_queue_empty_lockless(&sk->sk_error_queue))
 		mask |= EPOLLERR;
 	return mask;
 }

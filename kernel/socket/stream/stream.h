@@ -201,9 +201,12 @@ bool mrc_stream_tx_is_stalled(const struct mrc_stream *stream);
 void mrc_stream_tx_purge(struct mrc_stream *stream);
 
 /* With the socket lock held. mrc_stream_write() queues part of @msg and returns its length,
- * or 0 if the buffer is full. mrc_stream_push() sends the queue, a jiffy later if @more.
+ * or 0 if the buffer is full. With @zerocopy, which mrc_stream_tx_zerocopy() makes for a call of
+ * @len bytes, it queues the caller's pages. mrc_stream_push() sends the queue, a jiffy later if
+ * @more.
  */
-int mrc_stream_write(struct mrc_stream *stream, struct msghdr *msg);
+struct ubuf_info *mrc_stream_tx_zerocopy(struct mrc_stream *stream, size_t len);
+int mrc_stream_write(struct mrc_stream *stream, struct msghdr *msg, struct ubuf_info *zerocopy);
 void mrc_stream_push(struct mrc_stream *stream, bool more);
 
 /* Needs no lock. */

@@ -4,16 +4,20 @@
  * Written bytes collect in chunks of page references. A chunk grows until the transport
  * takes it as one message, so small writes merge only while they would be waiting anyway.
  * Packets refer to the chunk's pages, so a page is reused only after the last such packet
- * is freed.
+ * is freed. With MSG_ZEROCOPY the pages are the program's, which is told when the last chunk
+ * and the last packet have let go of them.
  */
 
 #include <linux/bitfield.h>
 #include <linux/bvec.h>
 
+#include "compat/socket.h"
 #include "socket/stream/stream.h"
 
 #define MRC_CHUNK_BYTES	SZ_256K
 #define MRC_CHUNK_FRAGS	16
+#define MRC_CHUNK_PAGES	max_t(u32, MRC_CHUNK_BYTES / PAGE_SIZE, MRC_CHUNK_FRAGS)
+#define MRC_PIN_PAGES	16
 
 /* A run of the stream's bytes. */
 struct mrc_chunk {
@@ -26,7 +30,9 @@ struct mrc_chunk {
 	bool sealed;
 	bool busy;		/* the transport holds @msg */
 	u8 count;
-	struct bio_vec frags[MRC_CHUNK_FRAGS];
+	u8 capacity;
+	struct ubuf_info *zerocopy;
+	struct bio_vec frags[];
 };
 
 static void mrc_stream_tx_account(struct mrc_stream_tx *tx, long bytes)
@@ -35,29 +41,37 @@ static void mrc_stream_tx_account(struct mrc_stream_tx *tx, long bytes)
 	mrc_memory_add(bytes);
 }
 
+static size_t mrc_chunk_size(const struct mrc_chunk *chunk)
+{
+	return struct_size(chunk, frags, chunk->capacity);
+}
+
 static void mrc_chunk_free(struct mrc_stream_tx *tx, struct mrc_chunk *chunk)
 {
 	unsigned int i;
 
 	for (i = 0; i < chunk->count; i++)
 		put_page(chunk->frags[i].bv_page);
-	mrc_stream_tx_account(tx, -(long)(sizeof(*chunk) + chunk->len));
+	net_zcopy_put(chunk->zerocopy);
+	mrc_stream_tx_account(tx, -(long)(mrc_chunk_size(chunk) + chunk->len));
 	kfree(chunk);
 }
 
 /* Takes over the reference in @frag, unless there is no room. */
-static bool mrc_chunk_add(struct mrc_chunk *chunk, const struct bio_vec *frag)
+static bool mrc_chunk_add(struct mrc_chunk *chunk, const struct bio_vec *frag,
+			  const struct ubuf_info *zerocopy)
 {
 	struct bio_vec *last = chunk->count ? &chunk->frags[chunk->count - 1] : NULL;
 
-	if (chunk->sealed || chunk->len + frag->bv_len > MRC_CHUNK_BYTES)
+	if (chunk->sealed || chunk->len + frag->bv_len > MRC_CHUNK_BYTES ||
+	    chunk->zerocopy != zerocopy)
 		return false;
 
 	if (last && last->bv_page == frag->bv_page &&
 	    last->bv_offset + last->bv_len == frag->bv_offset) {
 		last->bv_len += frag->bv_len;
 		put_page(frag->bv_page);
-	} else if (chunk->count < MRC_CHUNK_FRAGS) {
+	} else if (chunk->count < chunk->capacity) {
 		chunk->frags[chunk->count++] = *frag;
 	} else {
 		return false;
@@ -141,6 +155,7 @@ int mrc_stream_tx_attach(void *context, struct mrc_msg *msg, u32 offset, u32 len
 	const struct bio_vec *frag;
 	int err = 0;
 
+	mrc_build_set_zerocopy(builder, chunk->zerocopy);
 	offset += msg->va - chunk->start;
 	for (frag = chunk->frags; offset >= frag->bv_len; frag++)
 		offset -= frag->bv_len;
@@ -240,9 +255,14 @@ void mrc_stream_tx_purge(struct mrc_stream *stream)
 	}
 }
 
+static struct mrc_chunk *mrc_chunk_last(const struct mrc_stream_tx *tx)
+{
+	return list_last_entry(&tx->chunks, struct mrc_chunk, node);
+}
+
 /* Puts @frag in the last chunk, or else in @fresh if there is one. */
 static int mrc_stream_queue(struct mrc_stream *stream, const struct bio_vec *frag,
-			    struct mrc_chunk *fresh)
+			    struct ubuf_info *zerocopy, struct mrc_chunk *fresh)
 {
 	struct mrc_stream_tx *tx = &stream->tx;
 	int err = 0;
@@ -252,27 +272,31 @@ static int mrc_stream_queue(struct mrc_stream *stream, const struct bio_vec *fra
 		err = -EPIPE;
 	} else if (fresh) {
 		fresh->start = tx->written;
-		mrc_chunk_add(fresh, frag);
+		fresh->zerocopy = zerocopy;
+		if (zerocopy)
+			net_zcopy_get(zerocopy);
+		mrc_chunk_add(fresh, frag, zerocopy);
 		list_add_tail(&fresh->node, &tx->chunks);
-	} else if (list_empty(&tx->chunks) ||
-		   !mrc_chunk_add(list_last_entry(&tx->chunks, struct mrc_chunk, node), frag)) {
+	} else if (list_empty(&tx->chunks) || !mrc_chunk_add(mrc_chunk_last(tx), frag, zerocopy)) {
 		err = -ENOSPC;
 	}
 
 	if (!err) {
 		tx->written += frag->bv_len;
-		mrc_stream_tx_account(tx, frag->bv_len + (fresh ? sizeof(*fresh) : 0));
+		mrc_stream_tx_account(tx, frag->bv_len + (fresh ? mrc_chunk_size(fresh) : 0));
 	}
 	spin_unlock_bh(&stream->lock);
 	return err;
 }
 
-static int mrc_stream_append(struct mrc_stream *stream, const struct bio_vec *frag)
+static int mrc_stream_append(struct mrc_stream *stream, const struct bio_vec *frag,
+			     struct ubuf_info *zerocopy)
 {
+	u32 capacity = zerocopy ? MRC_CHUNK_PAGES : MRC_CHUNK_FRAGS;
 	struct mrc_chunk *fresh;
 	int err;
 
-	err = mrc_stream_queue(stream, frag, NULL);
+	err = mrc_stream_queue(stream, frag, zerocopy, NULL);
 	if (err != -ENOSPC)
 		return err;
 
@@ -280,11 +304,12 @@ static int mrc_stream_append(struct mrc_stream *stream, const struct bio_vec *fr
 	if (!list_empty_careful(&stream->tx.chunks))
 		mrc_qp_wake(stream->qp);
 
-	fresh = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
+	fresh = kzalloc(struct_size(fresh, frags, capacity), GFP_KERNEL_ACCOUNT);
 	if (!fresh)
 		return -ENOMEM;
 
-	err = mrc_stream_queue(stream, frag, fresh);
+	fresh->capacity = capacity;
+	err = mrc_stream_queue(stream, frag, zerocopy, fresh);
 	if (err)
 		kfree(fresh);
 	return err;
@@ -328,6 +353,50 @@ static int mrc_frag_copy(struct bio_vec *frag, struct iov_iter *from, size_t len
 	return 0;
 }
 
+/* As in TCP, calls that follow each other share a notification while their data wait. */
+struct ubuf_info *mrc_stream_tx_zerocopy(struct mrc_stream *stream, size_t len)
+{
+	struct ubuf_info *last, *zerocopy;
+
+	spin_lock_bh(&stream->lock);
+	last = list_empty(&stream->tx.chunks) ? NULL : mrc_chunk_last(&stream->tx)->zerocopy;
+	if (last)
+		net_zcopy_get(last);
+	spin_unlock_bh(&stream->lock);
+
+	zerocopy = msg_zerocopy_realloc(stream->sk, len, last, false);
+	net_zcopy_put(last);
+	return zerocopy;
+}
+
+/* Queues the caller's own pages, for up to @len bytes. Returns their number, or an error. */
+static int mrc_stream_lend(struct mrc_stream *stream, struct iov_iter *from, size_t len,
+			   struct ubuf_info *zerocopy)
+{
+	struct page *pages[MRC_PIN_PAGES];
+	ssize_t left, done = 0;
+	int i, err = 0;
+	size_t offset;
+
+	left = iov_iter_get_pages2(from, pages, len, ARRAY_SIZE(pages), &offset);
+	if (left <= 0)
+		return left ?: -EFAULT;
+
+	for (i = 0; left; i++, offset = 0) {
+		struct bio_vec frag = { pages[i], min_t(size_t, left, PAGE_SIZE - offset), offset };
+
+		err = err ?: mrc_stream_append(stream, &frag, zerocopy);
+		if (err) {
+			iov_iter_revert(from, frag.bv_len);
+			put_page(frag.bv_page);
+		} else {
+			done += frag.bv_len;
+		}
+		left -= frag.bv_len;
+	}
+	return done ?: err;
+}
+
 static void mrc_stream_tx_tune(struct mrc_stream *stream, struct sock *sk)
 {
 	u32 credit, size;
@@ -347,7 +416,7 @@ static void mrc_stream_tx_tune(struct mrc_stream *stream, struct sock *sk)
 	WRITE_ONCE(sk->sk_sndbuf, size);
 }
 
-int mrc_stream_write(struct mrc_stream *stream, struct msghdr *msg)
+int mrc_stream_write(struct mrc_stream *stream, struct msghdr *msg, struct ubuf_info *zerocopy)
 {
 	struct sock *sk = stream->sk;
 	struct bio_vec frag;
@@ -364,13 +433,16 @@ int mrc_stream_write(struct mrc_stream *stream, struct msghdr *msg)
 		return 0;
 
 	len = min3(msg_data_left(msg), (size_t)size, (size_t)MRC_CHUNK_BYTES);
+	if (zerocopy)
+		return mrc_stream_lend(stream, &msg->msg_iter, len, zerocopy);
+
 	if (!(msg->msg_flags & MSG_SPLICE_PAGES) || !mrc_frag_splice(&frag, &msg->msg_iter, len)) {
 		err = mrc_frag_copy(&frag, &msg->msg_iter, len);
 		if (err)
 			return err;
 	}
 
-	err = mrc_stream_append(stream, &frag);
+	err = mrc_stream_append(stream, &frag, NULL);
 	if (err) {
 		iov_iter_revert(&msg->msg_iter, frag.bv_len);
 		put_page(frag.bv_page);

@@ -33,6 +33,9 @@ class Node:
     def ip(self, *lines):
         return sh(f"ip -n {self.name} -j -batch -", lines)
 
+    def tc(self, *lines):
+        sh(f"tc -n {self.name} -batch -", lines)
+
     def show(self, words):
         return json.loads(self.ip(words))
 
