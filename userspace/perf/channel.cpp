@@ -42,7 +42,6 @@ void configure_mrc(const Socket &socket, const Settings &settings)
 
 void configure_tcp(const Socket &socket, const Settings &settings)
 {
-	socket.set_option(TCP_NODELAY, 1, IPPROTO_TCP);
 	if (!settings.timeout)
 		return;
 
@@ -52,6 +51,29 @@ void configure_tcp(const Socket &socket, const Settings &settings)
 			 sizeof(timeout_ms)),
 	      "set --timeout on this transport");
 }
+
+Socket open_for_data(const Settings &settings)
+{
+	Socket socket = open_socket(settings);
+
+	if (!is_mrc(settings.transport))
+		socket.set_option(TCP_NODELAY, 1, IPPROTO_TCP);
+	return socket;
+}
+
+std::unique_ptr<Channel> connect_once(const Settings &settings, const Endpoint &server,
+				      const Rings &rings)
+{
+	Socket socket = open_for_data(settings);
+
+	if (settings.transport == Transport::rdm)
+		return connect_rdm(RdmSocket{Fd{check(dup(socket.fd()), "copy a descriptor")}},
+				   server, rings);
+	socket.connect(server);
+	return make_socket_channel(std::move(socket), settings.transport, settings.zerocopy);
+}
+
+} // namespace
 
 Socket open_socket(const Settings &settings)
 {
@@ -75,22 +97,13 @@ Socket open_socket(const Settings &settings)
 	return result;
 }
 
-std::unique_ptr<Channel> connect_once(const Settings &settings, const Endpoint &server,
-				      const Rings &rings)
+void set_receive_timeout(const Socket &socket, Time timeout)
 {
-	Socket socket = open_socket(settings);
-
-	if (settings.transport == Transport::rdm)
-		return connect_rdm(RdmSocket{Fd{check(dup(socket.fd()), "copy a descriptor")}},
-				   server, rings);
-	socket.connect(server);
-	return make_socket_channel(std::move(socket), settings.transport);
+	socket.set_option(SO_RCVTIMEO, timeval{timeout / 1s, timeout % 1s / 1us}, SOL_SOCKET);
 }
 
-} // namespace
-
 Listener::Listener(const Settings &settings, const Address &address)
-	: transport_{settings.transport}, socket_{open_socket(settings)}
+	: transport_{settings.transport}, socket_{open_for_data(settings)}
 {
 	socket_.set_option(SO_REUSEADDR, 1, SOL_SOCKET);
 	socket_.bind({address, settings.port});

@@ -3,10 +3,12 @@
 
 #pragma once
 
+#include "perf/load.hpp"
 #include "sock/queue_pair.hpp"
 
 #include <poll.h>
 
+#include <array>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -16,6 +18,11 @@
 namespace mrc::perf {
 
 enum class Transport { rdm, stream, tcp, mptcp };
+
+[[nodiscard]] constexpr const char *name_of(Transport transport)
+{
+	return std::array{"rdm", "stream", "tcp", "mptcp"}.at(static_cast<std::size_t>(transport));
+}
 
 [[nodiscard]] constexpr bool is_mrc(Transport transport)
 {
@@ -31,6 +38,13 @@ struct Settings {
 	std::optional<std::uint32_t> psn;
 	std::optional<std::uint32_t> mpr;
 	std::optional<std::chrono::milliseconds> timeout;
+	bool zerocopy = false; // a client's sends use MSG_ZEROCOPY
+
+	// How long a server waits for a silent client.
+	[[nodiscard]] Time patience() const
+	{
+		return std::chrono::minutes{1} + timeout.value_or(std::chrono::milliseconds{});
+	}
 };
 
 // The sizes of a queue pair's rings, which the client chooses for both ends.
@@ -49,6 +63,8 @@ struct Counters {
 	std::uint64_t retransmits = 0;
 	std::uint64_t subflows = 0;		  // MPTCP only
 	std::vector<std::uint64_t> plane_packets; // MRC only
+	std::uint64_t zerocopy_sends = 0;
+	std::uint64_t zerocopy_copied = 0; // those that the kernel copied after all
 };
 
 [[nodiscard]] Counters read_counters(const Socket &socket, Transport transport);
@@ -60,8 +76,8 @@ struct Counters {
 // Each plane's fraction of the packets.
 [[nodiscard]] std::vector<double> plane_shares(const Counters &counters);
 
-// No call blocks. Once the connection has failed, reserve() throws the cause, and so does peek()
-// when it has given out all that arrived.
+// Only flood() blocks. Once the connection has failed, reserve() throws the cause, and so does
+// peek() when it has given out all that arrived.
 class Channel {
 public:
 	virtual ~Channel() = default;
@@ -86,16 +102,26 @@ public:
 	// Handles the events that poll() reported.
 	virtual void service(short events) = 0;
 
+	// Sends the whole load from one buffer, past the peer's peek(). Nothing may be in flight.
+	virtual void flood(Load &load) = 0;
+
 	[[nodiscard]] virtual Counters counters() const = 0;
+	[[nodiscard]] virtual const Socket &socket() const = 0;
 };
 
 using Channels = std::vector<std::unique_ptr<Channel>>;
+
+// Sets only the options that the settings name.
+[[nodiscard]] Socket open_socket(const Settings &settings);
+// For calls that block; 0 for none.
+void set_receive_timeout(const Socket &socket, Time timeout);
 
 class Listener {
 public:
 	Listener(const Settings &settings, const Address &address);
 
 	[[nodiscard]] int fd() const { return socket_.fd(); }
+	[[nodiscard]] const Socket &socket() const { return socket_; }
 	[[nodiscard]] std::unique_ptr<Channel> accept() const;
 
 private:
@@ -108,7 +134,8 @@ private:
 					       const Rings &rings);
 
 // A channel over a stream socket of any family.
-[[nodiscard]] std::unique_ptr<Channel> make_socket_channel(Socket connected, Transport transport);
+[[nodiscard]] std::unique_ptr<Channel> make_socket_channel(Socket connected, Transport transport,
+							   bool zerocopy = false);
 // A channel over a queue pair.
 [[nodiscard]] std::unique_ptr<Channel> connect_rdm(RdmSocket socket, const Endpoint &server,
 						   const Rings &rings);

@@ -81,6 +81,8 @@ Counters operator+(Counters sum, const Counters &more)
 	sum.packets += more.packets;
 	sum.retransmits += more.retransmits;
 	sum.subflows += more.subflows;
+	sum.zerocopy_sends += more.zerocopy_sends;
+	sum.zerocopy_copied += more.zerocopy_copied;
 	sum.plane_packets.resize(std::max(sum.plane_packets.size(), more.plane_packets.size()));
 	for (std::size_t plane = 0; plane < more.plane_packets.size(); plane++)
 		sum.plane_packets[plane] += more.plane_packets[plane];
@@ -92,6 +94,8 @@ Counters operator-(Counters later, const Counters &earlier)
 	// A subflow that closes takes its counts with it.
 	later.packets -= std::min(later.packets, earlier.packets);
 	later.retransmits -= std::min(later.retransmits, earlier.retransmits);
+	later.zerocopy_sends -= earlier.zerocopy_sends;
+	later.zerocopy_copied -= earlier.zerocopy_copied;
 	for (std::size_t plane = 0; plane < earlier.plane_packets.size(); plane++)
 		later.plane_packets.at(plane) -= earlier.plane_packets[plane];
 	return later;

@@ -28,8 +28,8 @@ struct Request {
 	std::string test;
 	std::uint64_t seed = 0; // of the first connection's pattern
 	unsigned connections = 1;
-	std::uint64_t size = 0;	 // lat, allreduce
-	std::uint64_t count = 0; // lat, allreduce; warm-up included
+	std::uint64_t size = 0;	 // lat, allreduce, flood
+	std::uint64_t count = 0; // lat, allreduce, connect; warm-up included
 	unsigned rank = 0;	 // which connection of the run this is, or which rank sends
 	unsigned ranks = 0;	 // allreduce
 	Time start_at{};	 // since the epoch

@@ -8,9 +8,11 @@
 #include "perf/channel.hpp"
 
 #include "common/units.hpp"
+#include "perf/buffer.hpp"
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <bit>
 #include <deque>
 
@@ -29,6 +31,11 @@ constexpr std::uint32_t max_writes = 512;		// of data, without credit
 constexpr std::uint32_t queue_entries = 2 * max_writes; // leaves room for credits
 constexpr std::uint32_t credits_per_lap = 16;
 constexpr std::uint32_t signal_every = queue_entries / 4;
+
+// A flood keeps two batches in flight, and asks for one completion for each.
+constexpr unsigned flood_batches = 2;
+constexpr unsigned flood_batch_writes = 4;
+constexpr std::uint64_t id_batch = 1ULL << 63; // with its number of bytes
 
 // The greeting, in network order.
 struct Hello {
@@ -54,12 +61,12 @@ Hello read_hello(const RdmSocket &socket)
 class Ring {
 public:
 	Ring(const Domain &domain, std::size_t size, Access access)
-		: storage_{std::make_unique_for_overwrite<std::byte[]>(size)},
-		  bytes_{storage_.get(), size}, region_{pin(domain, bytes_, access)}
+		: storage_{size}, bytes_{storage_.bytes()}, region_{pin(domain, bytes_, access)}
 	{
 	}
 
 	[[nodiscard]] const Region &region() const { return region_; }
+	[[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
 	[[nodiscard]] std::size_t size() const { return bytes_.size(); }
 	[[nodiscard]] std::size_t used() const { return tail_ - head_; }
 	[[nodiscard]] std::size_t writes() const { return ends_.size(); }
@@ -104,7 +111,7 @@ private:
 		return rest.first(std::min(most, rest.size()));
 	}
 
-	std::unique_ptr<std::byte[]> storage_;
+	Buffer storage_;
 	std::span<std::byte> bytes_;
 	Region region_;
 	std::uint64_t head_ = 0;
@@ -202,7 +209,34 @@ public:
 				receive(completion->imm, completion->len);
 			else if (completion->id == imm_end)
 				finished_ = true;
+			else if ((completion->id & id_batch) != 0)
+				landed_.push_back(completion->id & ~id_batch);
 		post_receives();
+	}
+
+	void flood(Load &load) override
+	{
+		std::ranges::fill(out_.bytes(), flood_byte);
+		for (std::size_t flying = 0, beats = 0;;) {
+			pollfd entry{cq_.fd(), POLLIN, 0};
+
+			while (flying < flood_batches && post_batch(load))
+				flying++;
+			if (flying == 0)
+				return;
+			// The peer hears of no plain write, and would take this end for dead.
+			if (load.now() > std::chrono::seconds{beats + 1} && post(imm_credit))
+				beats++;
+			submit();
+			check(TEMP_FAILURE_RETRY(poll(&entry, 1, -1)), "poll");
+			service(entry.revents);
+			if (error_ != 0)
+				throw_errno("send", error_);
+			for (const std::uint64_t bytes : std::exchange(landed_, {})) {
+				load.moved(bytes);
+				flying--;
+			}
+		}
 	}
 
 	[[nodiscard]] Counters counters() const override
@@ -210,7 +244,29 @@ public:
 		return read_counters(qp_, Transport::rdm);
 	}
 
+	[[nodiscard]] const Socket &socket() const override { return qp_; }
+
 private:
+	// Each write goes from the start of this ring to the start of the peer's.
+	bool post_batch(Load &load)
+	{
+		std::uint64_t bytes = 0;
+
+		for (std::size_t size = load.next(), count = 1; size > 0; count++) {
+			const std::size_t next = count < flood_batch_writes ? load.next() : 0;
+
+			bytes += size;
+			if (!qp_.post({.id = id_batch | bytes,
+				       .remote_key = peer_key_,
+				       .signaled = next == 0},
+				      out_.region().slice(0, size)))
+				throw_errno("post a write", ENOBUFS);
+			posted_++;
+			size = next;
+		}
+		return bytes > 0;
+	}
+
 	[[nodiscard]] bool writable() const
 	{
 		return out_.size() - out_.used() >= needed_ && out_.writes() < max_writes &&
@@ -287,7 +343,8 @@ private:
 	std::uint32_t peer_key_ = 0;
 	std::uint64_t posted_ = 0;
 	std::uint64_t submitted_ = 0;
-	std::size_t needed_ = 1; // by the last reserve()
+	std::vector<std::uint64_t> landed_; // the bytes of each batch that has completed
+	std::size_t needed_ = 1;	    // by the last reserve()
 	std::uint32_t owed_bytes_ = 0;
 	std::uint32_t owed_writes_ = 0;
 	bool finishing_ = false;

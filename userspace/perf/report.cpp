@@ -35,9 +35,9 @@ void line(std::string_view label, std::string_view text)
 	flush();
 }
 
-Json heading(std::string_view test, std::string_view transport)
+Json heading(std::string_view test, std::string_view transport, bool verified = true)
 {
-	return {{"test", test}, {"transport", transport}, {"verified", true}};
+	return {{"test", test}, {"transport", transport}, {"verified", verified}};
 }
 
 void add(Json &object, const Outcome &outcome)
@@ -59,17 +59,89 @@ void add(Json &object, const Counters &counters)
 	object["retransmits"] = counters.retransmits;
 	if (counters.subflows > 0)
 		object["subflows"] = counters.subflows;
+	if (counters.zerocopy_sends > 0) {
+		object["zerocopy_sends"] = counters.zerocopy_sends;
+		object["zerocopy_copied"] = counters.zerocopy_copied;
+	}
 	if (!counters.plane_packets.empty()) {
 		object["plane_packets"] = counters.plane_packets;
 		object["plane_shares"] = plane_shares(counters);
 	}
 }
 
-void describe(const Delivery &delivery)
+Json to_json(const Summary &summary)
+{
+	return {{"min", summary.min.count()},
+		{"median", summary.median.count()},
+		{"p99", summary.p99.count()},
+		{"max", summary.max.count()}};
+}
+
+Json to_json(const Standing &standing)
+{
+	Json object{{"transport", name_of(standing.transport)}, {"zerocopy", standing.zerocopy}};
+
+	if (standing.transfer) {
+		add(object, standing.transfer->outcome);
+		add(object, standing.transfer->counters);
+	}
+	if (standing.latency)
+		object["latency_ns"] = to_json(*standing.latency);
+	if (standing.churn)
+		object["connections_per_second"] = standing.churn->per_second();
+	if (standing.error)
+		object["error"] = *standing.error;
+	return object;
+}
+
+using Cells = std::array<std::string, 6>;
+
+Cells to_cells(const Standing &standing)
+{
+	Cells cells{standing.title, "-", "-", "-", "-", standing.error ? "failed" : ""};
+
+	if (standing.transfer) {
+		const Delivery &delivery = standing.transfer->outcome.delivery;
+		const Counters &counters = standing.transfer->counters;
+
+		cells[1] = fmt::format("{:.2f}", gbps(delivery.measured_bytes, delivery.duration));
+		if (!standing.error && counters.subflows > 0)
+			cells[5] = fmt::format("subflows: {}", counters.subflows);
+		if (counters.zerocopy_copied > 0)
+			cells[5] = fmt::format("{} of {} sends copied", counters.zerocopy_copied,
+					       counters.zerocopy_sends);
+	}
+	if (standing.latency) {
+		cells[2] = format_time(standing.latency->median);
+		cells[3] = format_time(standing.latency->p99);
+	}
+	if (standing.churn)
+		cells[4] = fmt::format("{:.0f}", standing.churn->per_second());
+	return cells;
+}
+
+void table_line(const Cells &cells)
+{
+	fmt::print("{:<24}{:>8}{:>11}{:>11}{:>15}{}{}\n", cells[0], cells[1], cells[2], cells[3],
+		   cells[4], cells[5].empty() ? "" : "  ", cells[5]);
+	flush();
+}
+
+// The text may be the peer's, which must not command the terminal or add a line to a log.
+void complain(std::string_view test, std::string text)
+{
+	const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
+
+	std::ranges::replace_if(text, is_control, '?');
+	fmt::print(stderr, "mrc-perf {}: {}\n", test, text);
+}
+
+void describe(const Delivery &delivery, bool verified)
 {
 	const double rate = gbps(delivery.measured_bytes, delivery.duration) * 1e9;
 
-	line("delivered", fmt::format("{} bytes, all verified", delivery.bytes));
+	line("delivered",
+	     fmt::format("{} bytes, {} verified", delivery.bytes, verified ? "all" : "not"));
 	if (delivery.measured_bytes == 0)
 		return;
 	line("rate", fmt::format("{} for {}", format_rate(static_cast<std::uint64_t>(rate)),
@@ -87,6 +159,9 @@ void describe(const Counters &counters)
 		line("plane shares", shares);
 	if (counters.subflows > 0)
 		line("subflows", std::to_string(counters.subflows));
+	if (counters.zerocopy_sends > 0)
+		line("zero-copy", fmt::format("{} sends, of which {} were copied",
+					      counters.zerocopy_sends, counters.zerocopy_copied));
 }
 
 } // namespace
@@ -96,7 +171,7 @@ void Report::print(const TransferResult &result) const
 	const Delivery &delivery = result.outcome.delivery;
 
 	if (!json) {
-		describe(delivery);
+		describe(delivery, result.verified);
 		line("longest pause", format_time(delivery.longest_pause));
 		describe(result.counters);
 		for (std::size_t i = 0; i < delivery.series.size(); i++)
@@ -105,7 +180,7 @@ void Report::print(const TransferResult &result) const
 		return;
 	}
 
-	Json object = heading(test, transport);
+	Json object = heading(test, transport, result.verified);
 	add(object, result.outcome);
 	add(object, result.counters);
 	if (result.interval > Time{}) {
@@ -138,15 +213,47 @@ void Report::print(const RoundsResult &result) const
 	object["size"] = result.size;
 	object["count"] = result.rounds.size();
 	object["start_ns"] = result.start.count();
-	object[latency ? "latency_ns" : "step_ns"] = {{"min", summary.min.count()},
-						      {"median", summary.median.count()},
-						      {"p99", summary.p99.count()},
-						      {"max", summary.max.count()}};
+	object[latency ? "latency_ns" : "step_ns"] = to_json(summary);
 	if (!latency)
 		for (const Time step : result.rounds)
 			object["steps_ns"].push_back(step.count());
 	add(object, result.counters);
 	emit(object);
+}
+
+void Report::print(const ChurnResult &result) const
+{
+	if (!json) {
+		line("connections",
+		     fmt::format("{} in {}", result.count, format_time(result.duration)));
+		line("rate", fmt::format("{:.0f} a second", result.per_second()));
+		return;
+	}
+
+	emit({{"test", test},
+	      {"transport", transport},
+	      {"count", result.count},
+	      {"start_ns", result.start.count()},
+	      {"duration_ns", result.duration.count()},
+	      {"connections_per_second", result.per_second()}});
+}
+
+void Report::print(const std::vector<Standing> &standings) const
+{
+	if (json) {
+		Json object{{"test", test}};
+
+		for (const Standing &standing : standings)
+			object["results"].push_back(to_json(standing));
+		emit(object);
+	} else {
+		table_line({"", "Gb/s", "latency", "99%", "connections/s", ""});
+		for (const Standing &standing : standings)
+			table_line(to_cells(standing));
+	}
+	for (const Standing &standing : standings)
+		if (standing.error)
+			complain(test, standing.title + ": " + *standing.error);
 }
 
 // Only the client can tell that everything arrived, so the server does not say "verified".
@@ -159,7 +266,7 @@ void Report::print(const Served &served) const
 	}
 
 	Json object{{"test", served.test}, {"transport", transport}};
-	if (served.test == "lat")
+	if (served.test == "lat" || served.test == "connect")
 		object["bytes"] = served.outcome.delivery.bytes;
 	else
 		add(object, served.outcome);
@@ -168,12 +275,7 @@ void Report::print(const Served &served) const
 
 void Report::print_error(std::string_view text) const
 {
-	const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
-	std::string plain{text};
-
-	// The text may be the peer's, which must not command the terminal or add a line to a log.
-	std::ranges::replace_if(plain, is_control, '?');
-	fmt::print(stderr, "mrc-perf {}: {}\n", test, plain);
+	complain(test, std::string{text});
 	if (json)
 		emit({{"error", text}});
 }

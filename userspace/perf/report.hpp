@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "perf/job.hpp"
+#include "perf/compare.hpp"
 
 namespace mrc::perf {
 
@@ -14,6 +14,8 @@ struct Report {
 
 	void print(const TransferResult &result) const;
 	void print(const RoundsResult &result) const;
+	void print(const ChurnResult &result) const;
+	void print(const std::vector<Standing> &standings) const;
 	void print(const Served &served) const;
 	// On standard error, and as JSON too.
 	void print_error(std::string_view text) const;

@@ -11,15 +11,18 @@ namespace mrc::perf {
 
 namespace {
 
-using namespace std::chrono_literals;
-
 using Sinks = std::vector<std::unique_ptr<Sink>>;
 
 Sinks open_sinks(const Request &request, const ServerJob &job)
 {
 	Sinks sinks;
 
-	if (request.test == "bw") {
+	if (request.test == "lat" || request.test == "connect")
+		return sinks;
+	if (request.test == "flood") {
+		if (request.size < 1 || request.size > max_write)
+			throw std::runtime_error{"the size of a write is out of range"};
+	} else if (request.test == "bw") {
 		for (unsigned i = 0; i < request.connections; i++)
 			sinks.push_back(pattern_sink(request.seed, i));
 	} else if (request.test != "copy" || request.connections != 1) {
@@ -100,15 +103,14 @@ Served serve(const Listener &listener, const Settings &settings, const ServerJob
 
 	channels.push_back(listener.accept());
 	Channel &control = *channels[0];
-	Waiter waiter{60s + settings.timeout.value_or(0s)};
+	Waiter waiter{settings.patience()};
 	const auto request = receive_message<Request>(waiter, control);
 	Sinks sinks;
 	Outcome outcome;
 
 	try {
 		gather(listener, waiter, request, channels);
-		if (request.test != "lat")
-			sinks = open_sinks(request, job);
+		sinks = open_sinks(request, job);
 	} catch (const std::runtime_error &error) {
 		send_message(waiter, control, Reply{error.what()});
 		waiter.finish(control);
@@ -121,13 +123,17 @@ Served serve(const Listener &listener, const Settings &settings, const ServerJob
 	send_message(waiter, control, Reply{});
 	if (request.test == "lat")
 		echo(waiter, control, request, outcome);
+	else if (request.test == "flood")
+		outcome.delivery = absorb(waiter, control, settings, request);
+	else if (request.test == "connect")
+		accept_churn(listener, control, settings, request);
 	else
 		receive(waiter, channels, sinks, request, outcome);
 
 	send_message(waiter, control, outcome);
 	waiter.finish(control);
 	outcome.check();
-	return {request.test, outcome};
+	return {request.test == "flood" ? "bw" : request.test, outcome};
 }
 
 } // namespace mrc::perf
