@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from . import cpu, details, machine, profiling, scenario, sweep, table
+from . import cpu, details, machine, profiling, sampling, scenario, sweep, table
 from .contenders import CONTENDERS
 from .fabric import EXPERIMENTS
 from .lab import Json
@@ -56,14 +56,15 @@ def parse_cpu_name(text: str) -> str:
 def add_cpu_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(bench=bench_cpu)
     parser.add_argument("names", nargs="*", type=parse_cpu_name, metavar="NAME",
-                        help=f"of {', '.join(cpu.EXPERIMENTS)}; by default all")
+                        help=f"at native speed: {', '.join(cpu.NATIVE)}; under QEMU or KVM: "
+                             f"{', '.join(cpu.STOCK)}; by default all")
     parser.add_argument("--json", action="store_true", help="print the figures and the samples")
     parser.add_argument("--rounds", type=parse_count, default=5, metavar="N",
                         help="samples of each case (5)")
     parser.add_argument("--encap", dest="encaps", action="append", choices=cpu.ENCAPS,
                         help="how MRC's packets are wrapped; repeatable, by default all")
     parser.add_argument("--no-rps", dest="rps", action="store_false",
-                        help="receive on the processor that sent")
+                        help="in the stock guest too, receive on the processor that sent")
     parser.add_argument("--profile", action="store_true",
                         help="also show where MRC's time goes, which slows it a little")
 
@@ -165,30 +166,35 @@ def bench_fabric(options: argparse.Namespace) -> int:
 
 def show_cpu(encap: str, rows: list[table.Row], samples: dict[str, list[Json]]) -> None:
     judged = ["Median"] if encap in cpu.HELD_TO_TARGETS else []
-    print(f"\n{encap}:\n\n{table.render(rows, cpu.COLUMNS, judged)}", end="")
+    for speed in dict.fromkeys(cpu.speed(row.name, samples) for row in rows):
+        alike = [row for row in rows if cpu.speed(row.name, samples) == speed]
+        print(f"\n{encap}, {speed}:\n\n{table.render(alike, cpu.COLUMNS, judged)}", end="")
+
+
+def show_profiles(encap: str, samples: dict[str, list[Json]]) -> None:
     for run, taken in samples.items():
-        if "profile" in taken[0]:
-            print(f"\n{run}:", *profiling.describe(taken[0]["profile"]), sep="\n  ")
+        if profiles := [sample["profile"] for sample in taken if sample.get("profile")]:
+            print(f"\n{encap}, {run}:", *profiling.describe(profiles), sep="\n  ")
 
 
 def bench_cpu(options: argparse.Namespace) -> int:
-    names = list(dict.fromkeys(options.names or cpu.EXPERIMENTS))
-    machine.build("stock")
-    samples = machine.run_in_guest("stock", "cpu_guest", ",".join(options.encaps or cpu.ENCAPS),
-                                   str(options.rps), str(options.profile), str(options.rounds),
-                                   *names)
-    if "error" in samples:
-        raise ValueError(samples["error"])
+    names = cpu.with_ceiling(options.names or list(cpu.EXPERIMENTS))
+    encaps = list(dict.fromkeys(options.encaps or cpu.ENCAPS))
+    samples = sampling.gather(
+        sampling.Plan(names, encaps, options.rounds, options.rps, options.profile))
 
     rows = {encap: [cpu.judge(name, taken) for name in names] for encap, taken in samples.items()}
     if options.json:
         print(json.dumps({"suite": "cpu", "rps": options.rps, "samples": samples, "figures": {
-            encap: {row.name: [figure.to_json() for figure in row.figures["Median"]]
+            encap: {row.name: [figure.to_json() | {"speed": cpu.speed(row.name, samples[encap])}
+                               for figure in row.figures["Median"]]
                     for row in judged} for encap, judged in rows.items()}}))
     else:
-        print("Real time in a virtual machine. Without KVM it is emulated, which is not hardware.")
+        print("Real time, in a guest that runs both ends. Emulation is not hardware.")
         for encap, judged in rows.items():
             show_cpu(encap, judged, samples[encap])
+            if options.profile:
+                show_profiles(encap, samples[encap])
     return int(any(table.misses(rows.get(encap, []), ["Median"]) for encap in cpu.HELD_TO_TARGETS))
 
 

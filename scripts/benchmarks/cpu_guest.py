@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Takes the samples of the processor-cost experiments inside a guest, and prints them.
+"""Takes the samples of the processor-cost experiments inside the stock guest, and prints them.
 
 MRC runs its peers' own tools under mrc-run, so that each side does the same work.
 """
@@ -9,38 +9,27 @@ import json
 import os
 import re
 import resource
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from . import cpu, profiling
-from .lab import SECOND, Failure, Json, inside, received_bytes, run
-from .machine import progress
+from .lab import Failure, Json, inside, received_bytes, run
+from .rig import HOSTS, MTU, Rig, busy_ns, ip, within
 
-MTU = "4352"
 SECONDS = 4
-HOSTS = ("h0", "h1")
 # perftest sets itself up over IPv4, which these planes do not carry.
 SIDE_NETWORK = "192.0.2"
 RXE_NETWORK = "198.51.100"
 
 
-def ip(namespace: str, *lines: str) -> None:
-    run(*within(namespace, ["ip", "-batch", "-"]), text="\n".join(lines) + "\n")
-
-
-def within(namespace: str, command: Sequence[str]) -> list[str]:
-    return (["nsenter", f"--net=/run/netns/{namespace}"] if namespace else []) + list(command)
-
-
-def busy_ns() -> int:
-    ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:8]]
-    idle = ticks[3] + ticks[4]
-    return (sum(ticks) - idle) * SECOND // os.sysconf("SC_CLK_TCK")
+def speed() -> str:
+    sources = Path("/sys/devices/system/clocksource/clocksource0/available_clocksource")
+    return "KVM" if "kvm-clock" in sources.read_text() else "emulation"
 
 
 def kernel_kib() -> int:
@@ -67,37 +56,22 @@ def idle_load() -> Json:
             "packets": (plane_packets() - packets) / SECONDS}
 
 
-class Rig:
-    """Two hosts on eight planes, and beside them two Soft-RoCE devices on one veth pair."""
+class StockRig(Rig):
+    """Beside the two hosts, two Soft-RoCE devices on one veth pair."""
 
-    def __init__(self, rps: bool) -> None:
-        run("mrc-lab", "up", "--no-mrcd", "--mtu", MTU, "--direct")
-        self.address, self._sender = (run("mrc-lab", "address", host).strip()
-                                      for host in reversed(HOSTS))
-        self._encap = "ecmp"
-        self.plane_addresses = [run("mrc-lab", "address", "h1", "--plane", str(plane)).strip()
-                                for plane in range(8)]
-        self._port = 20000
-
+    def __init__(self, rps: bool, profile: bool) -> None:
+        super().__init__()
+        self._profile = profile
         ip("h0", "link add side type veth peer name side netns h1")
         for index, host in enumerate(HOSTS):
-            ip(host, f"address add {SIDE_NETWORK}.{index + 1}/24 dev side", "link set side up",
-               "mptcp limits set subflows 8 add_addr_accepted 8")
-        ip("h1", *(f"mptcp endpoint add {address} dev plane{plane} signal"
-                   for plane, address in enumerate(self.plane_addresses) if plane))
+            ip(host, f"address add {SIDE_NETWORK}.{index + 1}/24 dev side", "link set side up")
         self._add_rxe()
-        self._offload(False)
         if rps:
             self._spread_receiving()
 
-    def encapsulate(self, encap: str) -> None:
-        """With no switch between the hosts, the whole of a path is the peer's own address."""
-        if encap == self._encap:
-            return
-        self._encap = encap
-        for host, peer in zip(HOSTS, (self.address, self._sender)):
-            kind = "ecmp" if encap == "ecmp" else f"srv6 encap {encap} sid {peer}"
-            run("ip-mrc", "-n", host, "profile", "replace", "0", "type", *kind.split())
+    def measure(self, case: cpu.Case) -> Json:
+        measure = partial(super().measure, case)
+        return profiling.profiled(measure) if self._profile and case.who == "mrc" else measure()
 
     @staticmethod
     def _add_rxe() -> None:
@@ -109,12 +83,6 @@ class Rig:
             ip("", f"address add {RXE_NETWORK}.{index + 1}/24 dev wire{index}",
                f"link set wire{index} up")
             run("rdma", "link", "add", f"rxe{index}", "type", "rxe", "netdev", f"wire{index}")
-
-    @staticmethod
-    def _offload(allowed: bool) -> None:
-        for host in HOSTS:
-            ip(host, *(f"link set plane{plane} gso_max_segs {65535 if allowed else 1}"
-                       for plane in range(8)))
 
     @staticmethod
     def _spread_receiving() -> None:
@@ -173,13 +141,9 @@ class Rig:
             return {}
         return {"ns_per_byte": (middle[-1][1] - middle[0][1]) / (middle[-1][0] - middle[0][0])}
 
-    def _next_port(self) -> list[str]:
-        self._port += 1
-        return ["-p", str(self._port)]
-
     def _perftest(self, who: str, tool: str, options: str) -> tuple[list[float], Json]:
         """Returns the line of numbers that the tool prints."""
-        common = [tool, *self._next_port(), "--CPU-freq", "--mtu", "4096", *options.split()]
+        common = [tool, *self.next_port(), "--CPU-freq", "--mtu", "4096", *options.split()]
         if who == "rxe":
             output, cost = self._pair(who, [*common, "-d", "rxe1"],
                                       [*common, "-d", "rxe0", f"{RXE_NETWORK}.2"])
@@ -208,44 +172,13 @@ class Rig:
             who, "ib_write_bw", f"-s 65536 -q {count} -t 4 -D {SECONDS} --report_gbits")
         return {"value": numbers[3]} | cost
 
-    def stream(self, who: str, _: int) -> Json:
-        wrapper = {"mrc": "mrc-run --strict", "mptcp": "mptcpize run", "tcp": ""}[who]
-        command = [*wrapper.split(), "iperf3", *self._next_port()]
-        address = self.address if who == "mrc" else self.plane_addresses[0]
-        output, cost = self._pair(who, [*command, "--server", "--one-off"], [
-            *command, "--client", address, "--json", "--omit", "1", "--time", str(SECONDS),
-            "--interval", "0"])
-        report = json.loads(output)
-        if "error" in report:
-            raise Failure(f"iperf3: {report['error']}")
-        return {"value": report["end"]["sum_received"]["bits_per_second"] / 1e9} | cost
-
-    def offloaded_stream(self, who: str, _: int) -> Json:
-        self._offload(True)
-        try:
-            return self.stream(who, 0)
-        finally:
-            self._offload(False)
-
-    def planes(self, who: str, count: int) -> Json:
-        def each_spare(verb: str) -> None:
-            for host in HOSTS:
-                run("ip-mrc", "-n", host, "-batch", "-",
-                    text="".join(f"plane {verb} {plane}\n" for plane in range(count, 8)))
-
-        each_spare("drain")
-        try:
-            return self.write(who, 64 << 10)
-        finally:
-            each_spare("undrain")
-
     def idle(self, _: str, count: int) -> Json:
         """The connections wait for a start that is a day away."""
-        common = [*self._next_port(), "-t", "stream"]
+        common = [*self.next_port(), "-t", "stream"]
         timers, before = idle_load()["timers"], kernel_kib()
         server = subprocess.Popen(within("h1", ["mrc-perf", "server", *common]))
         client = subprocess.Popen(within("h0", [
-            "mrc-perf", "bw", self.address, *common, "--connections", str(count),
+            "mrc-perf", "bw", self.addresses[1], *common, "--connections", str(count),
             "--start-at", str(int(time.time()) + 86400)]))
         with server, client:
             try:
@@ -260,50 +193,10 @@ class Rig:
                 server.kill()
                 client.kill()
 
-    def ceiling(self, _: str, __: int) -> Json:
-        """Uses the CRC that the kernel ranks first, as the module and Soft-RoCE do."""
-        source, target = bytes(range(256)) * 256, bytearray(1 << 16)
-        with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as algorithm:
-            algorithm.bind(("hash", "crc32"))
-            with algorithm.accept()[0] as crc:
-                began, rounds = time.monotonic_ns(), 0
-                while (spent := time.monotonic_ns() - began) < SECOND:
-                    crc.send(source)
-                    crc.send(source)
-                    target[:] = source
-                    rounds += 1
-        size = rounds * len(source)
-        return {"value": size * 8 / spent, "ns_per_byte": spent / size}
 
-
-def take_sample(rig: Rig, case: cpu.Case, profiled: bool) -> Json:
-    def measure() -> Json:
-        sample: Json = getattr(rig, case.tool)(case.who, case.setting)
-        return sample
-
-    try:
-        return profiling.profiled(measure) if profiled and case.who == "mrc" else measure()
-    except Failure as failure:
-        return {"error": str(failure)}
-
-
-def main(encaps: str, rps: str, profile: str, rounds: str, *names: str) -> None:
+def main(rps: str, profile: str, *turns: str) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (1 << 16, 1 << 16))
-    rig = Rig(rps == "True")
-    samples: dict[str, dict[str, list[Json]]] = {encap: {} for encap in encaps.split(",")}
-    runs = {case.run: (name, case) for name in names for case in cpu.cases(name)}
-    for number in range(int(rounds)):
-        for key, (name, case) in runs.items():
-            sample: Json = {}
-            for encap, taken in samples.items():
-                # A peer's one sample stands beside each of ours.
-                if case.who == "mrc" or not sample:
-                    rig.encapsulate(encap)
-                    sample = take_sample(rig, case, profile == "True")
-                    progress(f"round {number + 1}, {encap}, {name}, {case.label}: "
-                             + (sample.get("error") or f"{sample[case.field]:.3f} {case.unit}"))
-                taken.setdefault(key, []).append(sample)
-    print(json.dumps(samples))
+    StockRig(rps == "True", profile == "True").take_turns(turns, speed())
 
 
 if __name__ == "__main__":

@@ -6,21 +6,28 @@ import collections
 import functools
 import re
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from .lab import Json, run
 
 RECORDING = "/run/perf.data"
 KERNEL_START = 1 << 63
+# What follows a function's name in a profile of the native guest.
+MODULE = " [mrc]"
+HOST = " [host]"
+# A function belongs to the first part that matches.
 PARTS = {
-    "iCRC": "crc32",
-    "copying": "(__)?memcpy|rep_movs|clear_page",
-    "the rest of the module": "mrc_",
+    "iCRC": r"(mrc_i?)?crc",
+    "copying": r"_*(memcpy|memmove|rep_movs|clear_page|(raw_)?copy_(chunk_)?(to|from)_user)"
+               r"(?!.*\[host])|__mem(cpy|move)_.*\[host]",
+    "the host and system calls": r".*\[host]",
+    "the rest of the module": r"mrc_|.*\[mrc]",
     "the programs": "user$",
     "idle": ".*(_halt|_idle)$",
     "the rest of the kernel": "",
 }
+TOP_FUNCTIONS = 25
 
 
 @functools.cache
@@ -56,10 +63,17 @@ def profiled(measure: Callable[[], Json]) -> Json:
         names[busy[len(busy) // 10]:busy[len(busy) * 9 // 10] + 1])}
 
 
-def describe(profile: dict[str, int]) -> list[str]:
-    total = sum(profile.values())
-    parts = dict.fromkeys(PARTS, 0)
-    for name, count in profile.items():
-        parts[next(part for part, start in PARTS.items() if re.match(start, name))] += count
-    return [", ".join(f"{name} {100 * count / total:.0f}%" for name, count in shares)
-            for shares in (parts.items(), collections.Counter(profile).most_common(8))]
+def part_of(name: str) -> str:
+    return next(part for part, start in PARTS.items() if re.match(start, name))
+
+
+def describe(profiles: Iterable[Mapping[str, int]]) -> list[str]:
+    """Of all the profiles together."""
+    functions = sum(map(collections.Counter, profiles), collections.Counter[str]())
+    parts = collections.Counter[str]()
+    for name, count in functions.items():
+        parts[part_of(name)] += count
+    total = functions.total()
+    return [", ".join(f"{part} {100 * parts[part] / total:.0f}%" for part in PARTS if parts[part]),
+            *(f"{100 * count / total:5.1f}%  {name}"
+              for name, count in functions.most_common(TOP_FUNCTIONS))]

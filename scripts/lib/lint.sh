@@ -60,11 +60,13 @@ lint_checkpatch() {
 	need_kernel_source
 	mkdir -p "$tree/include"
 	ln -sfn "$ROOT/kernel" "$tree/kernel"
+	ln -sfn "$ROOT/scripts/benchmarks" "$tree/benchmarks"
 	ln -sfn "$ROOT/uapi" "$tree/include/uapi"
 	ln -sf "$KERNEL_SOURCE/include/net/sch_generic.h" "$tree/include"
 	cd "$tree" || return
 	(cd "$ROOT" && sources -name '*.[ch]' ! -name '*.mod.c' ! -name 'netlink-gen.?') |
-		sed -zn 's|^./kernel/|kernel/|p; s|^./uapi/|include/uapi/|p' |
+		sed -zn 's|^./kernel/|kernel/|p; s|^./uapi/|include/uapi/|p
+			s|^./scripts/benchmarks/|benchmarks/|p' |
 		xargs -0r -n 8 -P "$JOBS" "$KERNEL_SOURCE/scripts/checkpatch.pl" \
 			--no-tree --root . --strict --quiet --terse --no-summary --show-types --file
 }
@@ -75,7 +77,8 @@ lint_layers() {
 }
 
 lint_clang-format() {
-	sources \( -name '*.[ch]pp' -o -name '*.[ch]' \) ! -path './kernel/*' ! -path './uapi/*' |
+	sources \( -name '*.[ch]pp' -o -name '*.[ch]' \) ! -path './kernel/*' ! -path './uapi/*' \
+		! -path './scripts/benchmarks/*' |
 		xargs -0r clang-format --dry-run --Werror
 }
 
