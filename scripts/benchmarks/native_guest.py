@@ -13,12 +13,12 @@ import time
 from pathlib import Path
 
 from . import cpu, machine
-from .lab import MS, SECOND, Failure, Json, inside, run
+from .lab import MS, Failure, Json, inside, run
 from .links import Links, Way, plain_address, plain_links
 from .rig import HOSTS, MTU, PLANES, Rig, busy_ns, ip
 
-WARMUP_NS = 300 * MS
-SAMPLE_NS = SECOND
+WARMUP_NS = 200 * MS
+SAMPLE_NS = 800 * MS
 CEILING_NS = 500 * MS
 CONNECTIONS = 5000
 PATIENCE_SECONDS = 30
@@ -93,7 +93,7 @@ class NativeRig(Rig):
 
     def connect(self, who: str, _: int) -> Json:
         report = self._perf(who, f"connect --count {CONNECTIONS}", Way.OFFLOADS)
-        return ({"value": report["connections_per_second"] / 1000}
+        return ({"value": report["per_second"] / 1000}
                 | window(report["start_ns"], report["duration_ns"]))
 
     def ceiling(self, _: str, train: int) -> Json:

@@ -31,6 +31,49 @@ measures() {
 	expect_json "$(<"$TMP/out")" '.count == 7 and (.latency_ns | 0 < .min and .min <= .max)'
 }
 
+floods() {
+	run "$1" bw --no-verify --bytes 300001 --size 7001 >"$TMP/out"
+	expect_json "$(<"$TMP/out")" '.verified == false and .bytes == 300001 and .gbps > 0'
+}
+
+# The small window makes the sender wait for its buffers, and reuse them.
+lends_its_buffers() {
+	local verify
+
+	for verify in "" --no-verify; do
+		run "$1" bw --zerocopy --bytes 1m --size 7001 --window 64k $verify >"$TMP/out"
+		expect_json "$(<"$TMP/out")" '.bytes == 1048576 and .zerocopy_sends >= 150'
+	done
+}
+
+connects() {
+	run "$1" connect --count 5 --warmup-count 1 >"$TMP/out"
+	expect_json "$(<"$TMP/out")" '.count == 5 and .per_second > 0'
+}
+
+# The first server has only one of the transports. In virtual time, only a slow link lets time pass.
+compares() {
+	local status=0 plane
+
+	for plane in plane0 plane1; do
+		on h0 tc qdisc replace dev $plane root netem rate 100mbit
+		defer on h0 tc qdisc delete dev $plane root
+	done
+	spawn_on h1 mrc-perf server -t rdm --runs 2
+	on h0 mrc-perf compare "$(address rdm h1)" --tcp-address "$(address tcp h1)" --wait 1s \
+		--time 3ms --size 16k --count 3 --json >"$TMP/out" || status=$?
+	expect "exit status" $status -eq 1
+	expect_json "$(<"$TMP/out")" '.results | .[0].latency_ns.min > 0 and
+		(.[1:] | all(.error | test("refused")))'
+
+	spawn_on h1 mrc-perf server --compare -p 7480
+	on h0 mrc-perf compare "$(address rdm h1)" --tcp-address "$(address tcp h1)" -p 7480 \
+		--time 3ms --size 16k --count 3 --json >"$TMP/out"
+	expect_json "$(<"$TMP/out")" '.results | length == 6 and all(.bytes > 0) and
+		(map(select(.zerocopy | not)) | all(.latency_ns.min > 0) and
+			(.[1:] | all(.per_second > 0)))'
+}
+
 sums() {
 	local rank ranks=() addresses=()
 
@@ -110,6 +153,10 @@ failures_are_named() {
 	expect_error "--start-at: .*epoch" mrc-perf bw "$h1" --start-at 5m
 	expect_error "set --timeout" on h0 mrc-perf bw "$h1" -t mptcp --timeout 1s
 	expect_error "open $TMP/a[?]b: No" mrc-perf copy "$TMP/a"$'\n'b "$h1"
+	expect_error "stream and tcp only" mrc-perf bw "$h1" --zerocopy
+	expect_error "excludes" mrc-perf bw "$h1" --no-verify --rate 1gbit
+	expect_error "connect needs" mrc-perf connect "$h1"
+	expect_error "four ports" mrc-perf server --compare -p 65533
 	expect_error "--rank" mrc-perf allreduce --rank 2 "$h1" "$h1"
 	spawn_on h1 mrc-perf server
 	expect_error "no --output" on h0 mrc-perf copy "$0" "$h1"
@@ -121,7 +168,14 @@ lab_up --hosts 3 --planes 2 --no-mrcd
 for transport in rdm stream tcp mptcp; do
 	check "bandwidth and latency over $transport" measures $transport
 	check "all-reduce over $transport" sums $transport
+	check "unverified bandwidth over $transport" floods $transport
 done
+for transport in stream tcp mptcp; do
+	check "connections a second over $transport" connects $transport
+done
+check "MSG_ZEROCOPY over stream" lends_its_buffers stream
+check "MSG_ZEROCOPY over tcp" lends_its_buffers tcp
+check "one command compares the transports" compares
 check "files of any size are copied" copies
 check "tiny writes reach a slow reader" tiny_writes_reach_a_slow_reader
 check "a timed run ends" a_timed_run_ends

@@ -88,7 +88,7 @@ Json to_json(const Standing &standing)
 	if (standing.latency)
 		object["latency_ns"] = to_json(*standing.latency);
 	if (standing.churn)
-		object["connections_per_second"] = standing.churn->per_second();
+		object["per_second"] = standing.churn->per_second();
 	if (standing.error)
 		object["error"] = *standing.error;
 	return object;
@@ -235,7 +235,7 @@ void Report::print(const ChurnResult &result) const
 	      {"count", result.count},
 	      {"start_ns", result.start.count()},
 	      {"duration_ns", result.duration.count()},
-	      {"connections_per_second", result.per_second()}});
+	      {"per_second", result.per_second()}});
 }
 
 void Report::print(const std::vector<Standing> &standings) const

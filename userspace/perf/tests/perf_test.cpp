@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 
+#include "perf/load.hpp"
 #include "perf/meter.hpp"
 #include "perf/pattern.hpp"
 #include "perf/ring_sum.hpp"
@@ -197,4 +198,36 @@ TEST_CASE("a byte damaged anywhere in a step gives a wrong sum")
 		run_step(ring, at, at);
 		REQUIRE(ring[1].wrong_element());
 	}
+}
+
+TEST_CASE("a load of so many bytes ends with a short write")
+{
+	Load load{{}, 100, 250, [] { return 1us; }};
+	Counts sizes;
+
+	while (const std::size_t size = load.next()) {
+		sizes.push_back(size);
+		load.moved(size);
+	}
+	CHECK(sizes == Counts{100, 100, 50});
+	CHECK(load.finish().bytes == 250);
+}
+
+TEST_CASE("a timed load reads the clock about once a millisecond")
+{
+	Time now{};
+	unsigned readings = 0;
+	const auto clock = [&] {
+		readings++;
+		return now;
+	};
+	Load load{{.warmup = 100ms, .length = 1s}, 1000, std::nullopt, clock};
+
+	while (const std::size_t size = load.next()) {
+		now += 10us;
+		load.moved(size);
+	}
+	CHECK(readings < 1200);
+	CHECK(now < 1102ms);
+	CHECK(gbps(load.finish().measured_bytes, 1s) == Approx(0.8).epsilon(0.002));
 }
