@@ -69,8 +69,9 @@ def part_of(name: str) -> str:
 
 def describe(profiles: Iterable[Mapping[str, int]]) -> list[str]:
     """Of all the profiles together."""
-    functions = sum(map(collections.Counter, profiles), collections.Counter[str]())
-    parts = collections.Counter[str]()
+    functions, parts = collections.Counter[str](), collections.Counter[str]()
+    for profile in profiles:
+        functions.update(profile)
     for name, count in functions.items():
         parts[part_of(name)] += count
     total = functions.total()

@@ -91,10 +91,10 @@ def in_native_guests(plan: Plan) -> Taken:
         for (processors, profiled), turns in guests.items():
             if processors > len(os.sched_getaffinity(0)):
                 taken += refuse(turns, f"this needs {processors} of the host's processors")
-            elif profiled and obstacle:
-                taken += refuse(turns, obstacle)
+            elif not profiled:
+                taken += boot_native(turns, processors)
             else:
-                taken += (boot_profiled if profiled else boot_native)(turns, processors)
+                taken += refuse(turns, obstacle) if obstacle else boot_profiled(turns, processors)
     return taken
 
 

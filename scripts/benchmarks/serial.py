@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from .lab import Json, run
-from .profiling import MODULE
+from .profiling import HOST, MODULE
 
 # The module's object files whose code runs under each lock. A pattern need not match any.
 LOCKS = {
@@ -32,11 +32,15 @@ def functions_by_lock(objects: Path) -> dict[str, set[str]]:
 
 
 def shares(profile: Mapping[str, int], functions: Mapping[str, Collection[str]]) -> Json:
-    """In percent, for each lock. The largest is the "value"."""
+    """In percent, for each lock. The largest is the "value".
+
+    The host's work for the guest dilutes each share, so "guest" is the largest without it.
+    """
     total = sum(profile.values())
     counts = {lock: sum(profile.get(name + MODULE, 0) for name in names)
               for lock, names in functions.items()}
     if not any(counts.values()):
         return {"error": "the profile has no sample in the module's locked functions"}
     percents = {lock: 100 * count / total for lock, count in counts.items()}
-    return percents | {"value": max(percents.values())}
+    own = sum(count for name, count in profile.items() if not name.endswith(HOST))
+    return percents | {"value": max(percents.values()), "guest": 100 * max(counts.values()) / own}

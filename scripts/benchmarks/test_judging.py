@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from . import cpu, table
+from . import cpu, native_profile, profiling, sampling, serial, table
 from .figures import jain_index, percentile
 from .lab import US, Json
 from .results import Results, judge
@@ -64,6 +64,44 @@ class Judging(unittest.TestCase):
                                    "planes/mrc/1": [{"value": 10}]})
         ratio = row.figures["Median"][-1]
         self.assertEqual((ratio.value, ratio.met), (0.9, False))
+
+    def test_each_stream_is_compared_on_the_same_links(self) -> None:
+        rates = {"stream/mrc/0": 11, "stream/tcp/0": 10, "stream/mptcp/0": 10,
+                 "offloaded_stream/mrc/0": 20, "offloaded_stream/tcp/0": 40,
+                 "offloaded_stream/mptcp/0": 20}
+        row = cpu.judge("stream", {run: [{"value": rate}] for run, rate in rates.items()})
+        self.assertEqual(
+            [(figure.label, figure.value, figure.met) for figure in row.figures["Median"][-4:]],
+            [("ratio to MPTCP", 1.1, False), ("ratio to TCP", 1.1, True),
+             ("ratio to MPTCP with offloads", 1, True), ("ratio to TCP with offloads", 0.5, False)])
+
+    def test_a_share_that_could_not_be_measured_is_a_miss(self) -> None:
+        row = cpu.judge("serial", {"serial/rdm/0": [{"error": "perf cannot run"}]})
+        self.assertEqual(table.misses([row], ["Median"]), 1)
+        self.assertIn("perf cannot run", table.render([row], cpu.COLUMNS, ["Median"]))
+
+    def test_the_larger_locked_share_is_judged(self) -> None:
+        profile = {"plan [mrc]": 8, "place [mrc]": 12, "plan": 30, "read [host]": 50}
+        functions = {"peer": {"plan"}, "responder": {"place"}}
+        self.assertEqual(serial.shares(profile, functions),
+                         {"peer": 8, "responder": 12, "value": 12, "guest": 24})
+        self.assertIn("error", serial.shares({"plan": 1}, functions))
+
+    def test_a_profile_holds_only_its_window(self) -> None:
+        symbols = native_profile.Symbols("60000000 T crc32_le\n70000000 t poll\t[mrc]\n"
+                                         "70001000 b end\t[mrc]")
+        lines = ["  image 0.5: 60000010 x", "  image 1.1: 60000010 x", "  image 1.2: 70000010 x",
+                 "  uml-userspace 1.3: 60000010 x", "  image 1.4: ffffffff81000000 memcpy"]
+        profile, = native_profile.count(lines, symbols, [(10**9, 2 * 10**9)])
+        self.assertEqual(profile, {"crc32_le": 1, "poll [mrc]": 1, "user": 1, "memcpy [host]": 1})
+        self.assertEqual(list(map(profiling.part_of, profile)), [
+            "iCRC", "the rest of the module", "the programs", "the host and system calls"])
+
+    def test_only_ours_take_a_turn_for_each_encapsulation(self) -> None:
+        plan = sampling.Plan(cpu.with_ceiling(["connect"]), ["ecmp", "seg6"], 1, True, False)
+        self.assertEqual(list(map(str, plan.turns(0, "native"))), [
+            "0,ecmp,connect/mrc/0", "0,seg6,connect/mrc/0", "0,,connect/tcp/0",
+            "0,,ceiling/machine/0", "0,,ceiling/machine/8"])
 
     def test_statistics(self) -> None:
         self.assertEqual(jain_index([5, 5, 5]), 1)

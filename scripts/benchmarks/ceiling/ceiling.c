@@ -53,9 +53,9 @@ static int ceiling_receive(struct sk_buff *skb, struct net_device *dev, struct p
 {
 	const struct skb_shared_info *info = skb_shinfo(skb);
 	const struct ceiling_label *labels = (void *)skb->data;
-	unsigned int count = min_t(unsigned int, info->nr_frags, skb_headlen(skb) / sizeof(*labels));
+	unsigned int count = skb_headlen(skb) / sizeof(*labels);
 
-	for (unsigned int i = 0; i < count; i++) {
+	for (unsigned int i = 0; i < count && i < info->nr_frags; i++) {
 		const void *payload = skb_frag_address(&info->frags[i]);
 
 		if (skb_frag_size(&info->frags[i]) != CEILING_PAYLOAD ||
