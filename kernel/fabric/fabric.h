@@ -259,9 +259,11 @@ void mrc_dev_confirm(struct mrc_dev *mdev, u8 index, const struct in6_addr *remo
 
 /* offload.c */
 
-/* How many packets of @len bytes, from BTH to iCRC, one skb may carry on @path. */
+/* How many packets of @len bytes, from BTH to iCRC, one skb may carry on @path. That is 1 where
+ * more would cost more than they save, unless we @insist.
+ */
 u32 mrc_offload_packets(struct mrc_dev *mdev, const struct mrc_dest *dest,
-			const struct mrc_path *path, u32 len);
+			const struct mrc_path *path, u32 len, bool insist);
 
 /* path.c */
 

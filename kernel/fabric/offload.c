@@ -12,7 +12,7 @@
  * too, it would copy the payload, and packets without one would be cheaper.
  */
 static bool mrc_offload_is_usable(const struct net_device *link, const struct mrc_dest *dest,
-				  const struct mrc_path *path)
+				  const struct mrc_path *path, bool insist)
 {
 	netdev_features_t features = READ_ONCE(link->features), checksums = NETIF_F_HW_CSUM;
 
@@ -23,18 +23,18 @@ static bool mrc_offload_is_usable(const struct net_device *link, const struct mr
 		features &= link->hw_enc_features;
 	if (mrc_encap_overhead(path) <= MRC_IPV6_LEN)
 		checksums |= ipv6_addr_v4mapped(&dest->remote) ? NETIF_F_IP_CSUM : NETIF_F_IPV6_CSUM;
-	return features & NETIF_F_SG && features & checksums;
+	return features & NETIF_F_SG && (features & checksums || insist);
 }
 
 u32 mrc_offload_packets(struct mrc_dev *mdev, const struct mrc_dest *dest,
-			const struct mrc_path *path, u32 len)
+			const struct mrc_path *path, u32 len, bool insist)
 {
 	const struct mrc_plane *plane = rcu_dereference(mdev->planes[path->plane]);
 	u32 size;
 
 	if (path->encap == MRC_ENCAP_LOOPBACK)
 		return GSO_MAX_SEGS;
-	if (!plane || !mrc_offload_is_usable(plane->link, dest, path))
+	if (!plane || !mrc_offload_is_usable(plane->link, dest, path, insist))
 		return 1;
 
 	size = max_t(u32, READ_ONCE(plane->link->gso_max_size), MRC_HEADROOM) - MRC_HEADROOM;

@@ -27,7 +27,7 @@
  * @missing: the bytes of payload that the packet before it still lacks
  * @later: how many more packets @skb is to take
  * @most: how many an skb may take
- * @pkey: the partition key
+ * @pkey: the partition key, which the fabric sets only in the first packet of an skb
  * @copy: the packets of @skb are too many to attach by reference
  */
 struct mrc_builder {
@@ -219,10 +219,12 @@ int mrc_build(struct mrc_dev *mdev, struct mrc_planned *write)
 	u32 len = min_t(u32, write->msg->len - offset, write->count * qp->local.pmtu);
 	int err;
 
-	b.pkey = mrc_dev_pkey(mdev);
-	if (write->count > 1)
+	if (write->count > 1) {
+		b.pkey = mrc_dev_pkey(mdev);
 		b.most = mrc_offload_packets(mdev, &qp->peer->dest, write->path,
-					     qp->local.pmtu + MRC_TRAIN_GAP);
+					     qp->local.pmtu + MRC_TRAIN_GAP,
+					     READ_ONCE(mrc_trains_mode) == MRC_TRAINS_ALWAYS);
+	}
 
 	if (len)
 		err = qp->ops->attach(qp->context, write->msg, offset, len, &b);

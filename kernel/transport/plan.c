@@ -11,13 +11,7 @@
 
 #define MRC_CHARGE_MIN	((u16)SKB_TRUESIZE(MRC_HEADER_MAX))
 
-enum mrc_trains_mode {
-	MRC_TRAINS_NEVER,
-	MRC_TRAINS_AUTO,
-	MRC_TRAINS_ALWAYS,
-};
-
-static unsigned int mrc_trains_mode __read_mostly = MRC_TRAINS_AUTO;
+unsigned int mrc_trains_mode __read_mostly = MRC_TRAINS_AUTO;
 
 static int mrc_trains_mode_set(const char *value, const struct kernel_param *param)
 {

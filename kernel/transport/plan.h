@@ -11,6 +11,14 @@
 #define MRC_BURST_BYTES		SZ_128K
 #define MRC_RETRY_NS		NSEC_PER_MSEC	/* with no plane or no memory */
 
+enum mrc_trains_mode {
+	MRC_TRAINS_NEVER,
+	MRC_TRAINS_AUTO,
+	MRC_TRAINS_ALWAYS,
+};
+
+extern unsigned int mrc_trains_mode;	/* the module parameter "trains" */
+
 /* One write packet or one train, from its planning until it is sent. */
 struct mrc_planned {
 	struct mrc_qp *qp;		/* its queue pair, valid under RCU */

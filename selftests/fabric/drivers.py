@@ -15,10 +15,11 @@ import subprocess
 import time
 
 from mrctest.flows import FLOWS, MIB, RdmFlow
-from mrctest.lab import sh
+from mrctest.lab import Counters, sh
 from mrctest.ledger import drops
 from mrctest.node import Node
 from mrctest.tap import UNLESS_LONG, check, defer, note, run, scope, wait_for
+from mrctest.trains import ALWAYS, set_trains
 
 # The fifth byte of a NIC's address names its driver, and the sixth its cable and end.
 DRIVERS = {"virtio_net": 1, "e1000e": 2}
@@ -98,7 +99,30 @@ def transfers(nodes, mtu, offloads, vlan):
         assert not dropped["truncated"] + dropped["bad-header"], dropped
 
 
+def trains(nodes, mtu, encap):
+    """Neither NIC segments UDP, so the kernel does. GRO joins what the far NIC receives."""
+    near, far = nodes
+    set_trains(ALWAYS)
+    wire_up(nodes, mtu, True, False)
+    for node, peer in (near, far), (far, near):
+        command = f"ip-mrc -n {node.name} profile replace 0 type"
+        if encap:
+            sh(f"{command} srv6 encap {encap} sid {peer.address}")
+            defer(sh, f"{command} ecmp")
+    for kind, addresses in zip(FLOWS, (None, None if encap else IPV4)):
+        with scope():
+            before = [Counters(node.nl.counters()) for node in nodes]
+            flow = kind(*nodes, addresses=addresses or [node.address for node in nodes])
+            flow.run_until(lambda: flow.delivered >= MIB and all(flow.plane_packets()[:2])
+                           and far.nl.counters()["rx-trains"] > before[1]["rx-trains"])
+            flow.transfer(1001)
+            sender, receiver = (Counters(node.nl.counters()) - earlier
+                                for node, earlier in zip(nodes, before))
+            assert sender["tx-trains"] and receiver["drop-bad-icrc"] < 10, (sender, receiver)
+
+
 def link_flaps(nodes):
+    set_trains(ALWAYS)
     wire_up(nodes, 1500, True, False)
     flow = RdmFlow(*nodes, addresses=[node.address for node in nodes])
     for state in "down", "up":
@@ -144,6 +168,9 @@ def main():
                     check(f"{driver}: MTU {mtu}, offloads {'on' if offloads else 'off'}"
                           + ", over a VLAN" * vlan, transfers, nodes, mtu, offloads, vlan,
                           skip=UNLESS_LONG if vlan or offloads != (mtu == 9000) else None)
+            for mtu, encap in (1500, None), (9000, "seg6-reduced"), (9000, None), (1500, "seg6"):
+                check(f"{driver}: trains, MTU {mtu}, {encap or 'ECMP'}", trains, nodes, mtu, encap,
+                      skip=UNLESS_LONG if bool(encap) != (mtu == 9000) else None)
             check(f"{driver}: a port goes down under load, and is used again", link_flaps, nodes)
             # virtio_net takes a frame of any length, whatever its MTU.
             if driver == "e1000e":

@@ -13,6 +13,7 @@ from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, MIB, StreamFlow, run_until
 from mrctest.lab import Lab, sh
 from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, note, run, scope
+from mrctest.trains import NEVER, set_trains
 
 SIZE = 2 * MIB + 3
 # Virtual time needs a delay to move at all. Reordering needs one that the next packet can beat.
@@ -149,6 +150,8 @@ def total_loss_is_quiet():
 
 
 def main():
+    # The cases count what happens to single packets; trains.py does so for trains.
+    set_trains(NEVER)
     with scope():
         lab = Lab(shape="")
         for name, case in (("reordering", reordering), ("duplication", duplication),

@@ -15,6 +15,7 @@ from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, pattern
 from mrctest.lab import Lab
 from mrctest.tap import VIRTUAL_TIME, check, note, run, scope
+from mrctest.trains import NEVER, set_trains
 
 SPINES = [f"p{plane}spine{spine}" for plane in range(8) for spine in range(2)]
 CONTROL_LENGTHS = {wire.ACK: 28, wire.SACK: 60, wire.NACK: 44, wire.PROBE: 40,
@@ -112,6 +113,8 @@ def capture_holds_the_data(lab, pmtu=4096, segments=1, **options):
 
 
 def main():
+    # An emulated processor is always the limit, and would send trains; see trains.py.
+    set_trains(NEVER)
     check("the decoder reads a known packet, and sees damage", decoder_reads_a_known_packet)
     with scope():
         lab = Lab()

@@ -1,0 +1,284 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# guests: debug timed
+# long-guests: stock 6.1 latest
+"""With trains forced on, the protocol holds: on the wire they are the specification's packets."""
+
+import json
+import struct
+
+from mrctest import wire
+from mrctest.capture import Capture, writes_in
+from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, run_until
+from mrctest.lab import Lab, sh
+from mrctest.node import back_to_back
+from mrctest.peer import PMTU, Peer, ScriptedLab
+from mrctest.tap import (UNLESS_REAL_TIME, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, check, defer, note,
+                         run, scope)
+from mrctest.trains import (ALWAYS, AUTO, NEVER, SEGMENTING, allow_trains, set_features, set_links,
+                            set_trains)
+
+SIZE = MIB + 3
+
+
+def make_lab(options="--direct", planes=2, **more):
+    lab = Lab(options, planes, **more)
+    for host in lab.hosts:
+        allow_trains(host)
+    return lab
+
+
+def encapsulate(lab, encap):
+    """With no switch between the hosts, the whole of a path is the peer's own address."""
+    for host, peer in zip(lab.hosts, reversed(lab.hosts)):
+        host.mrc(f"profile replace 0 type srv6 encap {encap} sid {peer.address}")
+
+
+def open_flow(lab, kind, **options):
+    """The first packets go before the peer is known to take trains."""
+    if lab.h0.address.version == 4:
+        options["addresses"] = lab.h0.address, lab.h1.address
+    flow = kind(lab.h0, lab.h1, **options)
+    flow.transfer(64 * KIB)
+    return flow
+
+
+def transfer(lab, flow, size=SIZE):
+    counts = [host.count() for host in lab.hosts[:2]]
+    flow.transfer(size)
+    return [counted() for counted in counts]
+
+
+def arrive_whole(lab, kind, pmtu=4096):
+    sender, receiver = transfer(lab, open_flow(lab, kind, pmtu=pmtu), 128 * pmtu + 3)
+    assert 0 < receiver["rx-trains"] <= sender["tx-trains"] <= sender["tx-writes"] / 3, sender
+    assert not receiver["drop-bad-icrc"], receiver
+    ports = sum(sender[f"{link}-tx"] for link in lab.h0.planes)
+    assert ports >= sender["tx-writes"], "a plane counts each packet of a train"
+
+
+def stay_on_one_host(lab, kind):
+    counted, flow = lab.h0.count(), kind(lab.h0, lab.h0, addresses=(lab.h0.address,) * 2)
+    flow.transfer(SIZE)
+    assert counted()["rx-trains"] > 0
+
+
+def has_good_udp_checksum(packet):
+    datagram = packet.frame[-packet.udp_length:]
+    words = packet.source + packet.target + struct.pack("!HH", 17, len(datagram)) + datagram
+    return int.from_bytes(words, "big") % 0xFFFF == 0
+
+
+def segments_are_valid(options, encap=None):
+    """The sender's port segments, and a port beyond it fills in the checksums."""
+    lab = make_lab(options)
+    set_features(lab.h0, SEGMENTING)
+    for plane in range(2):
+        leaf = f"p{plane}leaf{1 if encap else 0}"
+        for port in json.loads(sh(f"ip -n {leaf} -j link show type veth")):
+            sh(f"ip netns exec {leaf} ethtool -K {port['ifname']} tx off")
+    flow = open_flow(lab, RdmFlow)
+    capture = Capture(lab.h1)
+    sender, receiver = transfer(lab, flow)
+    packets = capture.stop()
+    assert all(each.intact and each.udp_length == each.true_udp_length for each in packets)
+    writes = writes_in(packets, outgoing=False)
+    assert max(len(write.payload) for write in writes) == 4096
+    assert sum(len(write.payload) for write in writes) >= SIZE
+    assert all(bool(write.sid) == bool(encap) for write in writes)
+    summed = [write for write in writes if write.udp_checksum]
+    assert len(summed) > len(writes) / 2 and all(map(has_good_udp_checksum, summed))
+    assert sender["tx-trains"] > 0 and not receiver["drop-bad-icrc"], (sender, receiver)
+
+
+def gro_joins_them(options):
+    """Links that take no time deliver a train's packets together. Under SRv6, GRO leaves alone
+    what comes out of a veth, so fabric/drivers.py tests that on a NIC."""
+    lab = make_lab(options, shape="")
+    set_features(lab.h0, SEGMENTING)
+    set_features(lab.h1, "gro on")
+    for kind in FLOWS:
+        _, receiver = transfer(lab, open_flow(lab, kind))
+        assert receiver["rx-trains"] > 0 and not receiver["drop-bad-icrc"], receiver
+
+
+def gro_is_given_back():
+    def is_on():
+        return "rx-udp-gro-forwarding: on" in sh("ip netns exec a ethtool -k eth0")
+
+    near, _ = back_to_back()
+    assert is_on()
+    near.ip("link set eth0 nomaster")
+    assert not is_on()
+    sh("ip netns exec a ethtool -K eth0 rx-udp-gro-forwarding on")
+    near.ip("link set eth0 master mrc0", "link set eth0 nomaster")
+    assert is_on()
+
+
+def impaired(lab, kind, netem, host, counter):
+    """netem takes a train as one packet."""
+    flow = open_flow(lab, kind)
+    lab.h0.tc(f"qdisc replace dev {{}} root netem limit 100000 delay 20us {netem}")
+    defer(lab.h0.tc, "qdisc del dev {} root")
+    counters = transfer(lab, flow, 2 * SIZE)
+    assert counters[host][counter] >= 8 and counters[1]["rx-trains"] > 0, counters
+
+
+def damage_costs_one_packet(lab, kind):
+    flow = open_flow(lab, kind)
+    lab.h1.tc("qdisc add dev {} clsact",
+              "filter add dev {} ingress protocol ipv6 u32 match u16 0x8000 0x8000 at 4 "
+              "action pass random determ pipe 4 action pedit munge offset 6000 u8 invert")
+    defer(lab.h1.tc, "qdisc del dev {} clsact")
+    sender, receiver = transfer(lab, flow, 2 * SIZE)
+    assert 0 < receiver["drop-bad-icrc"] <= sender["retransmits"], (sender, receiver)
+    if VIRTUAL_TIME:
+        assert sender["retransmits"] < 2 * receiver["drop-bad-icrc"], (sender, receiver)
+
+
+def shares_are_equal(lab, kind):
+    flow = open_flow(lab, kind)
+    before = flow.plane_packets()
+    sender, _ = transfer(lab, flow, 8 * MIB)
+    shares = [count / sender["tx-writes"] for count in flow.plane_packets(before)]
+    note("shares: " + " ".join(f"{share:.1%}" for share in shares))
+    # After a guest has paused, the module rightly favours the planes that answer first.
+    least, most = (0.11, 0.14) if VIRTUAL_TIME else (0.0625, 0.25)
+    assert sender["tx-trains"] > 100 and all(least <= share <= most for share in shares)
+
+
+def plane_dies(lab, kind):
+    flow = open_flow(lab, kind)
+    counted = lab.h0.count()
+    lab.fail("plane 3", during=flow)
+    flow.run_until(lambda: counted()["planes-retired"])
+    flow.transfer()
+    before = flow.plane_packets()
+    sender, _ = transfer(lab, flow)
+    assert sender["tx-trains"] > 0 and flow.plane_packets(before)[3] == 0, sender
+
+
+def switch_trims():
+    lab = make_lab("--bridge each --queue 64k", hosts=4)
+    for host in lab.hosts:
+        set_features(host, SEGMENTING)
+    flows = [kind(host, lab.h0) for host in lab.hosts[1:] for kind in FLOWS]
+    run_until(flows, lambda: all(flow.delivered >= MIB for flow in flows))
+    senders, receiver = [host.counters() for host in lab.hosts[1:]], lab.h0.counters()
+    assert receiver["rx-trimmed"] > 0 and not receiver["drop-bad-icrc"], receiver
+    assert all(each["tx-trains"] and not each["paths-retired"] for each in senders), senders
+    assert sum(each["rx-nacks"] for each in senders) > 0, senders
+
+
+def device_cannot(change, words, mode=ALWAYS):
+    set_trains(mode)
+    lab = make_lab()
+    change(lab.h0, words)
+    flow, capture = open_flow(lab, RdmFlow), Capture(lab.h1)
+    sender, _ = transfer(lab, flow)
+    assert not sender["tx-trains"], sender
+    assert all(packet.intact and not packet.udp_checksum for packet in capture.stop())
+
+
+def device_limits_the_length(words, most):
+    lab = make_lab()
+    set_links(lab.h0, words)
+    sender, receiver = transfer(lab, open_flow(lab, RdmFlow))
+    assert receiver["rx-trains"] == sender["tx-trains"] > 0.8 * sender["tx-writes"] / most, sender
+
+
+def trains_are_agreed(ours):
+    """The first release, like another implementation, does not countersign probes. The queue
+    pair is connected from attributes."""
+    lab = ScriptedLab()
+    allow_trains(lab.h0)
+    set_features(lab.h0, SEGMENTING)
+    peer = Peer(lab, size=32 * PMTU)
+    peer.ours = ours
+    list(peer.packets(0.001))
+    peer.qp.write(peer.key, 0, 32 * PMTU, 1, 0, None)
+    writes = [packet for packet in peer.packets(0.001) if packet.is_write and not packet.rtx]
+    assert len(writes) >= 8 and any(write.udp_checksum for write in writes) == ours, writes
+    assert any(a.ev == b.ev for a, b in zip(writes, writes[1:])) == ours, writes
+
+
+def assert_trains(mode, wanted):
+    set_trains(mode)
+    lab = make_lab(shape="--rate 100gbit --delay 2us")
+    sender, _ = transfer(lab, open_flow(lab, RdmFlow), 16 * MIB)
+    assert bool(sender["tx-trains"]) == wanted, sender
+
+
+def lost_trains_pause():
+    """Something on the way drops every train, and nothing else."""
+    set_trains(AUTO)
+    lab = make_lab()
+    lab.h1.tc("qdisc add dev {} clsact", *(
+        f"filter add dev {{}} ingress protocol ipv6 u32 match u16 {bit:#x} {bit:#x} at 4 action drop"
+        for bit in (0x2000, 0x4000, 0x8000)))
+    sender, _ = transfer(lab, open_flow(lab, RdmFlow), 32 * MIB)
+    note(f"{sender['retransmits']} of {sender['tx-writes']} writes resent")
+    assert sender["tx-trains"] > 0 and sender["retransmits"] < sender["tx-writes"] / 4, sender
+
+
+def check_whole_trains():
+    with scope():
+        lab = make_lab()
+        for kind in FLOWS:
+            for pmtu in 256, KIB, 4 * KIB:
+                check(f"{kind.name}: trains arrive whole, PMTU {pmtu}",
+                      arrive_whole, lab, kind, pmtu)
+            check(f"{kind.name}: trains run within one host", stay_on_one_host, lab, kind)
+            check(f"{kind.name}: damage costs one packet of a train",
+                  damage_costs_one_packet, lab, kind)
+            for netem, host, counter in (("loss 10%", 0, "retransmits"),
+                                         ("duplicate 20%", 1, "rx-duplicates"),
+                                         ("delay 5ms reorder 50%", 1, "rx-out-of-order")):
+                check(f"{kind.name}: data is intact with {netem}",
+                      impaired, lab, kind, netem, host, counter)
+    for encap in "seg6", "seg6-reduced":
+        with scope():
+            lab = make_lab()
+            encapsulate(lab, encap)
+            check(f"trains arrive whole: {encap}", arrive_whole, lab, RdmFlow)
+    with scope():
+        check("trains arrive whole: IPv4", arrive_whole, make_lab("--direct --ipv4"), RdmFlow)
+
+
+def main():
+    set_trains(ALWAYS)
+    check_whole_trains()
+    for name, options, encap in (("IPv6", "", None), ("IPv4", "--ipv4", None),
+                                 ("seg6", "", "seg6"), ("seg6-reduced", "", "seg6-reduced")):
+        check(f"each packet is valid after segmentation: {name}", segments_are_valid,
+              f"--encap {encap} --spines 1" if encap else f"--bridge each {options}", encap)
+        if not encap:
+            check(f"GRO joins a train again: {name}", gro_joins_them, f"--direct {options}")
+    check("a port gets its GRO setting back", gro_is_given_back)
+    with scope():
+        lab = make_lab(planes=8)
+        for kind in FLOWS:
+            check(f"{kind.name}: the planes have equal shares", shares_are_equal, lab, kind)
+        check("a dead plane is left", plane_dies, lab, RdmFlow)
+    check("trimmed packets of trains are resent", switch_trims, skip=UNLESS_VIRTUAL_TIME)
+
+    for change, words in ((set_links, "gso_max_segs 1"), (set_features, "sg off"),
+                          (set_features, "gso off tx-udp-segmentation off")):
+        check(f"a port with {words} gets single packets", device_cannot, change, words)
+    check("a port with no checksum offload gets single packets", device_cannot, set_features,
+          "tx off", AUTO, skip=UNLESS_REAL_TIME)
+    for words in "gso_max_segs 3", "gso_max_size 14000":
+        check(f"a port with {words} gets short trains", device_limits_the_length, words, 3)
+    for ours, name in (False, "any other peer gets no trains"), (True, "a peer of ours gets trains"):
+        check(name, trains_are_agreed, ours, skip=UNLESS_VIRTUAL_TIME)
+
+    check("no trains go while the links are the limit", assert_trains, AUTO, False,
+          skip=UNLESS_VIRTUAL_TIME)
+    check("trains go while the processor is the limit", assert_trains, AUTO, True,
+          skip=UNLESS_REAL_TIME)
+    check("trains can be turned off", assert_trains, NEVER, False)
+    check("trains that do not arrive give way to single packets", lost_trains_pause,
+          skip=UNLESS_REAL_TIME)
+
+
+run(main)
