@@ -28,7 +28,7 @@ static noinline_for_stack u32 mrc_crc32_by_driver(u32 crc, const u8 *data, unsig
 	return *state;
 }
 
-u32 mrc_crc32(u32 crc, const u8 *data, unsigned int len)
+u32 mrc_crc32_choose(u32 crc, const u8 *data, unsigned int len)
 {
 	if (mrc_crc32_driver && len >= MRC_CRC32_VECTOR_MIN)
 		return mrc_crc32_by_driver(crc, data, len);

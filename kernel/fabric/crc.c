@@ -1,106 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The invariant CRC (iCRC) of the packets in an skb, which holds one packet or a train. */
 
+#include <linux/crc32.h>
+#include <linux/udp.h>
+
 #include "compat/crc32.h"
 #include "fabric/crc.h"
 #include "proto/icrc.h"
 
-void mrc_crc_start(struct mrc_crc_walk *walk, struct sk_buff *skb, u32 offset, const u8 *ip)
+struct mrc_icrc {
+	__le32 value;
+} __packed;
+
+/* Continues @crc over the next @len bytes. */
+static __always_inline u32 mrc_crc_over(struct mrc_cursor *cursor, u32 crc, u32 len)
 {
-	walk->ip = ip;
-	walk->done = 0;
-	walk->ready = 0;
-	walk->index = 0;
-	walk->lower_len = 0;
-	skb_prepare_seq_read(skb, offset, skb->len, &walk->state);
+	u32 span;
+
+	for (; len && (span = mrc_cursor_span(cursor, len)); len -= span) {
+		void *data = mrc_cursor_take(cursor, span);
+
+		crc = mrc_crc32(crc, data, span);
+		kunmap_local(data);
+	}
+	return crc;
 }
 
-void mrc_crc_stop(struct mrc_crc_walk *walk)
+/* The CRC register at the end of a lone packet. Leaves @cursor, which is at the BTH, there. */
+static u32 mrc_crc_lone(struct mrc_cursor *cursor, const u8 *ip, u32 len)
 {
-	skb_abort_seq_read(&walk->state);
+	u32 head = min(len - MRC_ICRC_LEN, MRC_TRAIN_HEADER_LEN);
+
+	mrc_cursor_skip(cursor, head);
+	return mrc_crc_over(cursor, mrc_icrc_begin(ip, head), len - MRC_ICRC_LEN - head);
 }
 
-/* Steps over the next bytes that are contiguous, at most @len. Returns their number, which is
- * 0 only if the skb has no more that can be read.
+/* The same for the next packet of @walk. Under IPv6, only the last packet's lower headers can
+ * differ from those before.
  */
-static u32 mrc_crc_step(struct mrc_crc_walk *walk, u32 len, const u8 **data)
+static __always_inline u32 mrc_crc_next(struct mrc_crc_walk *walk, u32 len)
 {
-	if (!walk->ready)
-		walk->ready = skb_seq_read(walk->done, &walk->next, &walk->state);
+	u32 crc, head = min(len - MRC_ICRC_LEN, MRC_TRAIN_HEADER_LEN);
 
-	len = min(len, walk->ready);
-	*data = walk->next;
-	walk->next += len;
-	walk->ready -= len;
-	walk->done += len;
-	return len;
-}
+	if (likely(head == sizeof(walk->headers)))
+		mrc_cursor_get(&walk->cursor, &walk->headers);
+	else
+		mrc_cursor_read(&walk->cursor, &walk->headers, head);
+	mrc_icrc_mask_bth(walk->headers.bytes);
 
-static bool mrc_crc_read(struct mrc_crc_walk *walk, u8 *to, u32 len)
-{
-	const u8 *data;
-	u32 part;
+	if (!walk->ip)
+		return mrc_cursor_skip(&walk->cursor, len - MRC_ICRC_LEN - head);
 
-	for (; len && (part = mrc_crc_step(walk, len, &data)); len -= part, to += part)
-		memcpy(to, data, part);
-	return !len;
-}
-
-/* The CRC register after the IP and UDP headers of the next packet, which has @len bytes
- * beyond them. In a train of IPv6 packets, only the last can differ from the one before.
- */
-static u32 mrc_crc_lower(struct mrc_crc_walk *walk, u32 len)
-{
 	if (walk->lower_len != len || walk->ip[0] >> 4 == 4)
 		walk->lower = mrc_icrc_lower(walk->ip, len, walk->index);
 	walk->lower_len = len;
-	return walk->lower;
-}
-
-/* Walks up to the iCRC of the next packet, and writes to @icrc what that should be. */
-static bool mrc_crc_compute(struct mrc_crc_walk *walk, u32 len, u8 *icrc)
-{
-	u32 head = min(len - MRC_ICRC_LEN, MRC_TRAIN_HEADER_LEN), rest = len - MRC_ICRC_LEN - head;
-	const u8 *data;
-	u32 crc = 0, part;
-
-	if (!mrc_crc_read(walk, walk->headers, head))
-		return false;
-
-	if (skb_is_gso(walk->state.root_skb) && walk->ip)
-		crc = mrc_icrc_headers(mrc_crc_lower(walk, len), walk->headers, head);
-	else if (walk->ip)
-		crc = mrc_icrc_begin(walk->ip, head);
-
-	for (; rest && (part = mrc_crc_step(walk, rest, &data)); rest -= part)
-		if (walk->ip)
-			crc = mrc_crc32(crc, data, part);
-
-	mrc_icrc_finish(crc, icrc);
 	walk->index++;
-	return !rest;
+
+	crc = crc32_le(walk->lower, walk->headers.bytes, head);
+	return mrc_crc_over(&walk->cursor, crc, len - MRC_ICRC_LEN - head);
 }
 
-bool mrc_crc_check(struct mrc_crc_walk *walk, u32 len)
+bool mrc_crc_check(const struct sk_buff *skb, const u8 *ip, u32 len)
 {
-	u8 expected[MRC_ICRC_LEN], found[MRC_ICRC_LEN];
+	struct mrc_cursor cursor;
+	struct mrc_icrc found;
+	u32 crc;
 
-	return mrc_crc_compute(walk, len, expected) && mrc_crc_read(walk, found, sizeof(found)) &&
-	       (!walk->ip || !memcmp(expected, found, sizeof(found)));
+	mrc_cursor_start(&cursor, skb);
+	crc = mrc_crc_lone(&cursor, ip, len);
+	return mrc_cursor_get(&cursor, &found) && le32_to_cpu(found.value) == mrc_icrc_finish(crc);
+}
+
+bool mrc_crc_check_next(struct mrc_crc_walk *walk, u32 len)
+{
+	u32 crc = mrc_crc_next(walk, len);
+	struct mrc_icrc found;
+
+	return mrc_cursor_get(&walk->cursor, &found) &&
+	       (!walk->ip || le32_to_cpu(found.value) == mrc_icrc_finish(crc));
+}
+
+static __always_inline void mrc_crc_put(struct mrc_cursor *cursor, u32 crc)
+{
+	struct mrc_icrc *icrc;
+
+	if (WARN_ON_ONCE(mrc_cursor_span(cursor, sizeof(*icrc)) != sizeof(*icrc)))
+		return;
+
+	icrc = mrc_cursor_take(cursor, sizeof(*icrc));
+	icrc->value = cpu_to_le32(mrc_icrc_finish(crc));
+	kunmap_local(icrc);
 }
 
 void mrc_crc_seal(struct sk_buff *skb)
 {
 	u32 offset = skb_transport_offset(skb) + sizeof(struct udphdr);
-	u32 size = skb_shinfo(skb)->gso_size ?: skb->len;
-	struct mrc_crc_walk walk;
-	u8 icrc[MRC_ICRC_LEN];
-	const u8 *room;
+	u32 size = skb_shinfo(skb)->gso_size;
+	struct mrc_crc_walk walk = { .ip = skb->data };
 
-	mrc_crc_start(&walk, skb, offset, skb->data);
-	for (; offset < skb->len; offset += size)
-		if (mrc_crc_compute(&walk, min(size, skb->len - offset), icrc) &&
-		    !WARN_ON_ONCE(mrc_crc_step(&walk, sizeof(icrc), &room) != sizeof(icrc)))
-			memcpy((u8 *)room, icrc, sizeof(icrc));
-	mrc_crc_stop(&walk);
+	mrc_cursor_start(&walk.cursor, skb);
+	mrc_cursor_skip(&walk.cursor, offset);
+	if (!size)
+		mrc_crc_put(&walk.cursor, mrc_crc_lone(&walk.cursor, skb->data, skb->len - offset));
+	for (; size && offset < skb->len; offset += size)
+		mrc_crc_put(&walk.cursor, mrc_crc_next(&walk, min(size, skb->len - offset)));
 }

@@ -3,39 +3,32 @@
 #ifndef _MRC_FABRIC_CRC_H
 #define _MRC_FABRIC_CRC_H
 
-#include <linux/skbuff.h>
-#include <linux/udp.h>
-
+#include "fabric/cursor.h"
 #include "proto/train.h"
 
 /**
- * struct mrc_crc_walk - a walk through an skb, packet by packet
- * @headers: the start of the packet last walked
- * @index: the next packet's place in the skb; 0 at first
+ * struct mrc_crc_walk - a walk through the packets of a GSO skb
+ * @cursor: at the BTH of the next packet
+ * @headers: the start of the packet before it, with the bits set that the iCRC leaves out
+ * @ip: the skb's IP header; NULL for a packet from this host, which has no real iCRC
+ * @index: the next packet's place in the skb
+ * @lower: the CRC register after the IP and UDP headers of the packet before it
+ * @lower_len: the length of that packet, or 0
  */
 struct mrc_crc_walk {
-	u8 headers[MRC_TRAIN_HEADER_LEN];
-	u32 index;
-
-	/* private: crc.c's */
-	struct skb_seq_state state;
+	struct mrc_cursor cursor;
+	struct mrc_train_headers headers;
 	const u8 *ip;
-	const u8 *next;
-	u32 ready;	/* the contiguous bytes at @next */
-	u32 done;	/* the bytes before @next */
-	u32 lower;	/* see mrc_crc_lower() */
+	u32 index;
+	u32 lower;
 	u32 lower_len;
 };
 
-/* The first packet's BTH is at @offset. Its headers are linear, from the IP header at @ip on.
- * @ip is NULL for packets from this host, which have neither lower headers nor a real iCRC.
- * Until mrc_crc_stop(), a page may be mapped by kmap_atomic().
+/* These check a packet of @len bytes from BTH to iCRC, which is at least both. The first is for
+ * a lone packet, which starts @skb. Its headers are linear, from the IP header at @ip on.
  */
-void mrc_crc_start(struct mrc_crc_walk *walk, struct sk_buff *skb, u32 offset, const u8 *ip);
-void mrc_crc_stop(struct mrc_crc_walk *walk);
-
-/* Whether the next packet, of @len bytes from BTH to iCRC, is intact. @len covers both. */
-bool mrc_crc_check(struct mrc_crc_walk *walk, u32 len);
+bool mrc_crc_check(const struct sk_buff *skb, const u8 *ip, u32 len);
+bool mrc_crc_check_next(struct mrc_crc_walk *walk, u32 len);
 
 /* Fills in each iCRC of @skb, which starts at the IP header. No iCRC spans two fragments. */
 void mrc_crc_seal(struct sk_buff *skb);

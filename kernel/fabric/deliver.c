@@ -21,83 +21,62 @@ static void mrc_deliver_packet(struct mrc_dev *mdev, struct sk_buff *skb, const 
 		mdev->ops->receive(mdev, skb, rx);
 }
 
-/* Whether the packets of @skb are intact, and are one train. */
+/* Whether the @total bytes of @skb are intact, and are one train. */
 static bool mrc_deliver_read_train(struct sk_buff *skb, const u8 *ip, u32 total,
 				   struct mrc_train *train)
 {
-	u32 len, size = skb_shinfo(skb)->gso_size;
-	struct mrc_crc_walk walk;
+	struct mrc_crc_walk walk = { .ip = ip };
+	u32 size = skb_shinfo(skb)->gso_size;
 
-	train->count = 0;
-	mrc_crc_start(&walk, skb, 0, ip);
-	for (; total; total -= len) {
-		len = min(size, total);
-		if (len < MRC_TRAIN_GAP || !mrc_crc_check(&walk, len) ||
-		    !mrc_train_add(train, walk.headers, len - MRC_ICRC_LEN))
-			break;
-	}
-	mrc_crc_stop(&walk);
-	return !total && size == train->first.write.len + MRC_TRAIN_GAP;
+	mrc_cursor_start(&walk.cursor, skb);
+	if (size < MRC_TRAIN_GAP || total <= size || !mrc_crc_check_next(&walk, size) ||
+	    !mrc_train_begin(train, &walk.headers, size - MRC_ICRC_LEN))
+		return false;
+
+	for (total -= size; total > size; total -= size)
+		if (!mrc_crc_check_next(&walk, size) || !mrc_train_add(train, &walk.headers))
+			return false;
+
+	return total >= MRC_TRAIN_GAP && mrc_crc_check_next(&walk, total) &&
+	       mrc_train_end(train, &walk.headers, total - MRC_ICRC_LEN);
 }
 
-/* Delivers a copy of the packet at @offset of @skb, which is packet @index. */
-static void mrc_deliver_copy(struct mrc_dev *mdev, struct sk_buff *skb, const u8 *ip,
-			     struct mrc_rx *rx, u32 offset, u32 index)
+/* Delivers a copy of the next packet of @walk. */
+static void mrc_deliver_copy(struct mrc_dev *mdev, struct mrc_crc_walk *walk, struct sk_buff *skb,
+			     const struct mrc_rx *rx)
 {
 	u32 len = rx->len + MRC_ICRC_LEN;
 	struct sk_buff *copy = alloc_skb(len, GFP_ATOMIC | __GFP_NOWARN);
-	struct mrc_crc_walk walk;
-	bool intact;
+	struct mrc_cursor start = walk->cursor;
+	bool intact = mrc_crc_check_next(walk, len);
 
-	if (!copy) {
+	if (!copy)
 		mrc_packet_drop(mdev, skb_get(skb), MRC_DROP_NO_MEMORY);
-		return;
-	}
-
-	mrc_crc_start(&walk, skb, offset, ip);
-	walk.index = index;
-	intact = mrc_crc_check(&walk, len);
-	mrc_crc_stop(&walk);
-
-	if (intact && !skb_copy_bits(skb, offset, __skb_put(copy, len), len))
-		mrc_deliver_packet(mdev, copy, rx);
-	else
+	else if (!intact || !mrc_cursor_read(&start, __skb_put(copy, len), len))
 		mrc_packet_drop(mdev, copy, MRC_DROP_BAD_ICRC);
+	else
+		mrc_deliver_packet(mdev, copy, rx);
 }
 
 /* A train with a damaged or repeated packet comes here, and what GRO makes of other packets. */
 static void mrc_deliver_apart(struct mrc_dev *mdev, struct sk_buff *skb, const u8 *ip,
 			      struct mrc_rx *rx)
 {
-	u32 size = skb_shinfo(skb)->gso_size, total = rx->len + MRC_ICRC_LEN;
-	u32 offset, index = 0;
+	u32 len, left = rx->len + MRC_ICRC_LEN;
+	struct mrc_crc_walk walk = { .ip = ip };
 
-	for (offset = 0; offset < total; offset += size) {
-		u32 len = min(size, total - offset);
-
+	mrc_cursor_start(&walk.cursor, skb);
+	for (; left; left -= len) {
+		len = min_t(u32, skb_shinfo(skb)->gso_size, left);
 		if (len < MRC_PACKET_MIN) {
 			mrc_packet_drop(mdev, skb, MRC_DROP_TRUNCATED);
 			return;
 		}
 		rx->len = len - MRC_ICRC_LEN;
 		rx->udp_len = sizeof(struct udphdr) + len;
-		mrc_deliver_copy(mdev, skb, ip, rx, offset, index++);
+		mrc_deliver_copy(mdev, &walk, skb, rx);
 	}
 	consume_skb(skb);
-}
-
-static bool mrc_deliver_is_intact(struct sk_buff *skb, const u8 *ip, const struct mrc_rx *rx)
-{
-	struct mrc_crc_walk walk;
-	bool intact;
-
-	if (!ip || rx->trim)
-		return true;
-
-	mrc_crc_start(&walk, skb, 0, ip);
-	intact = mrc_crc_check(&walk, rx->len + MRC_ICRC_LEN);
-	mrc_crc_stop(&walk);
-	return intact;
 }
 
 static void mrc_deliver_describe(struct sk_buff *skb, struct mrc_rx *rx)
@@ -136,7 +115,7 @@ void mrc_deliver(struct mrc_dev *mdev, struct sk_buff *skb)
 
 	mrc_deliver_describe(skb, &rx);
 	if (!skb_is_gso(skb) || rx.trim) {
-		if (mrc_deliver_is_intact(skb, ip, &rx))
+		if (!ip || rx.trim || mrc_crc_check(skb, ip, rx.len + MRC_ICRC_LEN))
 			mrc_deliver_packet(mdev, skb, &rx);
 		else
 			mrc_packet_drop(mdev, skb, MRC_DROP_BAD_ICRC);

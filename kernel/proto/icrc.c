@@ -33,18 +33,13 @@ static u32 mrc_icrc_mask_lower(u8 *masked, const u8 *ip)
 	return udp + MRC_UDP_LEN;
 }
 
-static void mrc_icrc_mask_headers(u8 *masked, const u8 *bth, u32 len)
-{
-	memcpy(masked, bth, len);
-	masked[4] = 0xff;			/* FECN and BECN */
-}
-
 u32 mrc_icrc_begin(const u8 *ip, u32 len)
 {
 	u8 masked[MRC_LOWER_MAX + MRC_WRITE_HEADER_MAX];
 	u32 lower = mrc_icrc_mask_lower(masked, ip);
 
-	mrc_icrc_mask_headers(masked + lower, ip + lower, len);
+	memcpy(masked + lower, ip + lower, len);
+	mrc_icrc_mask_bth(masked + lower);
 	return crc32_le(MRC_ICRC_SEED, masked, lower + len);
 }
 
@@ -61,17 +56,4 @@ u32 mrc_icrc_lower(const u8 *ip, u32 len, u32 index)
 	}
 	put_unaligned_be16(MRC_UDP_LEN + len, masked + lower - 4);
 	return crc32_le(MRC_ICRC_SEED, masked, lower);
-}
-
-u32 mrc_icrc_headers(u32 crc, const u8 *bth, u32 len)
-{
-	u8 masked[MRC_WRITE_HEADER_MAX];
-
-	mrc_icrc_mask_headers(masked, bth, len);
-	return crc32_le(crc, masked, len);
-}
-
-void mrc_icrc_finish(u32 crc, u8 *icrc)
-{
-	put_unaligned_le32(~crc, icrc);
 }

@@ -11,14 +11,22 @@
  */
 u32 mrc_icrc_begin(const u8 *ip, u32 len);
 
-/* The same in two steps, for packet @index of a buffer that is yet to be segmented. That
- * packet has @len bytes from its BTH to its end. Segmentation gives it its own lengths, and
- * the IPv4 identification of the buffer plus @index.
+/* The register after just the IP and UDP headers, of packet @index of a buffer that is yet to be
+ * segmented. That packet has @len bytes from its BTH to its end. Segmentation gives it its own
+ * lengths, and the IPv4 identification of the buffer plus @index.
  */
 u32 mrc_icrc_lower(const u8 *ip, u32 len, u32 index);
-u32 mrc_icrc_headers(u32 crc, const u8 *bth, u32 len);
 
-/* Turns the register into the packet's last four bytes. */
-void mrc_icrc_finish(u32 crc, u8 *icrc);
+/* Sets the bits of a BTH that the iCRC leaves out: FECN, BECN and those beside them. */
+static inline void mrc_icrc_mask_bth(u8 *bth)
+{
+	bth[4] = 0xff;
+}
+
+/* Turns the register into the packet's last four bytes, which are little-endian. */
+static inline u32 mrc_icrc_finish(u32 crc)
+{
+	return ~crc;
+}
 
 #endif /* _MRC_PROTO_ICRC_H */

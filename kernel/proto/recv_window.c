@@ -11,6 +11,7 @@
 #include <linux/string.h>
 
 #include "proto/recv_window.h"
+#include "proto/train.h"
 
 #define MRC_SACK_SPAN		63	/* from a bitmap's first PSN to its last */
 #define MRC_TRIGGER_MIN		1024U	/* what the smallest packet counts for */
@@ -102,12 +103,12 @@ static void mrc_recv_window_advance(struct mrc_recv_window *win)
 		win->fresh_low = win->cack + 1;
 }
 
-/* Adds @psn to what the next bitmap must cover. Returns false if the bitmap is too short. */
-static bool mrc_recv_window_defer(struct mrc_recv_window *win, u32 psn)
+/* Adds the PSNs from @low to @high to what the next bitmap must cover. Returns false if the
+ * bitmap is too short.
+ */
+static bool mrc_recv_window_defer(struct mrc_recv_window *win, u32 low, u32 high)
 {
-	u32 low = psn, high = psn;
-
-	if (!mrc_psn_after(psn, win->cack))
+	if (!mrc_psn_after(high, win->cack))
 		return true;
 
 	if (win->fresh && mrc_psn_before(win->fresh_low, low))
@@ -157,9 +158,30 @@ enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
 	awaited = !mrc_psn_after(psn, win->requested);
 
 	mrc_recv_window_advance(win);
-	if (!mrc_recv_window_defer(win, psn) || hdr->rtx || win->trigger_bytes >= MRC_SACK_BATCH)
+	if (!mrc_recv_window_defer(win, psn, psn) || hdr->rtx ||
+	    win->trigger_bytes >= MRC_SACK_BATCH)
 		return MRC_SACK_NOW;
 	return awaited || win->trigger_bytes >= MRC_SACK_THRESHOLD ? MRC_SACK_SOON : MRC_SACK_NONE;
+}
+
+/* Commits @count reserved packets from @psn on, if no SACK is due before that of the packet after
+ * them, which the caller commits next. Each has @len bytes of payload, and none has ar or ends a
+ * message. Returns false, and does nothing, if one bitmap cannot report them.
+ */
+bool mrc_recv_window_commit_quietly(struct mrc_recv_window *win, u32 psn, u32 count, u32 len)
+{
+	bool in_order = psn == win->cack + 1;
+	u32 i;
+
+	if (!in_order && !mrc_recv_window_defer(win, psn, psn + count))
+		return false;
+
+	for (i = 0; i < count; i++)
+		mrc_psn_map_set(&win->placed, psn + i);
+	win->out_of_order += count;
+	win->total_bytes += count * mrc_wire_nominal_size(MRC_TRAIN_HEADER_LEN + len);
+	win->trigger_bytes += count * max(len, MRC_TRIGGER_MIN);
+	return true;
 }
 
 /* Counts, and forgets, the messages that end in the PSNs (@after, @last]. The

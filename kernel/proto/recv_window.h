@@ -80,6 +80,7 @@ void mrc_recv_window_abandon(struct mrc_recv_window *win, u32 psn);
 void mrc_recv_window_request_ack(struct mrc_recv_window *win, u32 psn);
 enum mrc_sack_need mrc_recv_window_commit(struct mrc_recv_window *win, u32 psn,
 					  const struct mrc_header *hdr, u32 nominal_size);
+bool mrc_recv_window_commit_quietly(struct mrc_recv_window *win, u32 psn, u32 count, u32 len);
 u32 mrc_recv_window_take_messages(struct mrc_recv_window *win, u32 after, u32 last);
 void mrc_recv_window_report(struct mrc_recv_window *win, struct mrc_sack *sack);
 

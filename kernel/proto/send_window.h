@@ -40,6 +40,12 @@ static inline bool mrc_send_window_allows(const struct mrc_send_window *win, u32
 	return psn - win->cack <= win->size;
 }
 
+/* How many new packets may be sent. */
+static inline u32 mrc_send_window_room(const struct mrc_send_window *win)
+{
+	return mrc_send_window_allows(win, win->next) ? win->cack + win->size + 1 - win->next : 0;
+}
+
 static inline bool mrc_send_window_is_empty(const struct mrc_send_window *win)
 {
 	return win->cack + 1 == win->next;

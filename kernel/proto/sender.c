@@ -7,6 +7,14 @@
 
 #include "proto/sender.h"
 
+/* @size more nominal bytes are in flight on @plane. */
+void mrc_sender_charge(struct mrc_sender *sender, u8 plane, u32 size, u64 now)
+{
+	mrc_nscc_on_send(&sender->cc, size, now);
+	sender->paths.planes[plane].inflight += size;
+	mrc_path_set_touch(&sender->paths, now);
+}
+
 /* A copy of @packet, of @size nominal bytes, is sent on @path. */
 void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 path, u32 size,
 		    u64 now)
@@ -19,10 +27,7 @@ void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 pa
 	packet->plane = set->paths[path].plane;
 	packet->tries = min(packet->tries + 1, 31);
 	packet->loss = MRC_LOSS_NONE;
-
-	mrc_nscc_on_send(&sender->cc, size, now);
-	set->planes[packet->plane].inflight += size;
-	mrc_path_set_touch(set, now);
+	mrc_sender_charge(sender, packet->plane, size, now);
 }
 
 /* The latest copy of @packet has arrived. @rtt_ns may be 0. */

@@ -81,6 +81,7 @@ struct mrc_sender {
 };
 
 /* sender.c counts the bytes in flight, and keeps @paths and @cc in step. */
+void mrc_sender_charge(struct mrc_sender *sender, u8 plane, u32 size, u64 now);
 void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 path, u32 size,
 		    u64 now);
 void mrc_sender_delivered(struct mrc_sender *sender, const struct mrc_packet *packet, u64 rtt_ns);

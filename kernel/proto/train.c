@@ -1,43 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Tells a train from other packets that GRO has joined. */
 
-#include "proto/psn.h"
 #include "proto/train.h"
 
-/* Whether @next is the packet after @hdr, and @hdr needs no answer of its own. */
-static bool mrc_train_follows(const struct mrc_header *next, const struct mrc_header *hdr, u32 pmtu)
+static bool mrc_train_parse(struct mrc_header *hdr, const struct mrc_train_headers *headers,
+			    u32 len, u32 pmtu)
 {
-	return !mrc_op_ends_message(hdr->opcode) && !hdr->ack_request && hdr->write.len == pmtu &&
-	       (next->opcode == MRC_OP_WRITE_MIDDLE || next->opcode == MRC_OP_WRITE_LAST) &&
-	       next->psn == ((hdr->psn + 1) & MRC_PSN_MASK) &&
-	       next->write.va == hdr->write.va + pmtu && next->write.rkey == hdr->write.rkey &&
-	       next->write.dmalen == hdr->write.dmalen && next->dqp == hdr->dqp &&
-	       next->pkey == hdr->pkey;
+	return mrc_wire_peek_len(headers->bytes) == MRC_TRAIN_HEADER_LEN &&
+	       mrc_wire_parse(hdr, headers->bytes, len) >= 0 && !hdr->rtx &&
+	       mrc_wire_write_is_valid(hdr, pmtu);
 }
 
-/**
- * mrc_train_add() - add a packet to a train
- * @train: the packets so far
- * @headers: the first %MRC_TRAIN_HEADER_LEN bytes of the packet, from its BTH
- * @len: the packet's length up to the iCRC, at least %MRC_TRAIN_HEADER_LEN
- *
- * Return: whether the packet belongs there.
- */
-bool mrc_train_add(struct mrc_train *train, const u8 *headers, u32 len)
+/* Starts @train with a packet of @len bytes up to its iCRC. Returns whether one can start so. */
+bool mrc_train_begin(struct mrc_train *train, const struct mrc_train_headers *headers, u32 len)
 {
-	struct mrc_header hdr;
+	u32 pmtu = len - MRC_TRAIN_HEADER_LEN;
 
-	if (mrc_wire_peek_len(headers) != MRC_TRAIN_HEADER_LEN ||
-	    mrc_wire_parse(&hdr, headers, len) < 0 || hdr.rtx)
-		return false;
+	train->count = 1;
+	train->expected = *headers;
+	mrc_train_step(&train->expected, pmtu);
+	return mrc_wire_pmtu_is_valid(pmtu) && mrc_train_parse(&train->first, headers, len, pmtu) &&
+	       !mrc_op_ends_message(train->first.opcode) && !train->first.ack_request;
+}
 
-	if (!train->count)
-		train->first = hdr;
-	else if (!mrc_train_follows(&hdr, &train->last, train->first.write.len))
-		return false;
+/* Adds the last packet. Only that may ask for a SACK, end the message, and be short. */
+bool mrc_train_end(struct mrc_train *train, const struct mrc_train_headers *headers, u32 len)
+{
+	const struct mrc_header *first = &train->first;
+	struct mrc_header *last = &train->last;
+	u32 before = train->count++;
 
-	train->last = hdr;
-	train->count++;
-	return mrc_wire_pmtu_is_valid(train->first.write.len) &&
-	       mrc_wire_write_is_valid(&hdr, train->first.write.len);
+	return mrc_train_parse(last, headers, len, first->write.len) &&
+	       (last->opcode == MRC_OP_WRITE_MIDDLE || last->opcode == MRC_OP_WRITE_LAST) &&
+	       last->psn == ((first->psn + before) & MRC_PSN_MASK) &&
+	       last->write.va == first->write.va + before * first->write.len &&
+	       last->write.rkey == first->write.rkey && last->write.dmalen == first->write.dmalen &&
+	       last->dqp == first->dqp && last->pkey == first->pkey;
 }

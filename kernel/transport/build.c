@@ -22,6 +22,7 @@
  * @write: the plan, whose list takes the skbs
  * @skb: the last of them
  * @scratch: memory for what is not attached by reference
+ * @headers: those of the packet before the next
  * @zerocopy: what to notify when no skb refers to the payload any more, or NULL
  * @psn: that of the next packet
  * @missing: the bytes of payload that the packet before it still lacks
@@ -34,6 +35,7 @@ struct mrc_builder {
 	struct mrc_planned *write;
 	struct sk_buff *skb;
 	struct page_frag scratch;
+	struct mrc_train_headers headers;
 	struct ubuf_info *zerocopy;
 	u32 psn;
 	u32 missing;
@@ -44,7 +46,8 @@ struct mrc_builder {
 };
 
 /* Appends a range of @page in a new fragment, unless it continues the last. */
-static void mrc_build_refer(struct sk_buff *skb, struct page *page, u32 offset, u32 len)
+static __always_inline void mrc_build_refer(struct sk_buff *skb, struct page *page, u32 offset,
+					    u32 len)
 {
 	int frags = skb_shinfo(skb)->nr_frags;
 
@@ -59,21 +62,19 @@ static void mrc_build_refer(struct sk_buff *skb, struct page *page, u32 offset, 
 	skb_len_add(skb, len);
 }
 
-/* Makes @b->scratch hold @len bytes. A train's headers alone need no page of their own. */
+/* Replaces @b->scratch, for @len bytes. A train's headers alone need no page of their own. */
 static bool mrc_build_refill(struct mrc_builder *b, u32 len)
 {
 	struct page_frag *scratch = &b->scratch;
 	u32 size = (b->later + 1) * MRC_TRAIN_GAP;
 	void *memory;
 
-	if (scratch->page && scratch->offset + len <= scratch->size)
-		return true;
 	if (skb_shinfo(b->skb)->nr_frags >= MAX_SKB_FRAGS - 1)
 		return false;
 
 	if (scratch->page)
 		put_page(scratch->page);
-	scratch->page = NULL;
+	*scratch = (struct page_frag){};
 	if (b->copy || len != MRC_TRAIN_GAP)
 		return skb_page_frag_refill(len, scratch, GFP_ATOMIC | __GFP_NOWARN);
 
@@ -88,13 +89,13 @@ static bool mrc_build_refill(struct mrc_builder *b, u32 len)
 }
 
 /* Appends @len bytes of our own memory, and returns them or NULL. */
-static u8 *mrc_build_put(struct mrc_builder *b, u32 len)
+static __always_inline u8 *mrc_build_put(struct mrc_builder *b, u32 len)
 {
 	struct page_frag *scratch = &b->scratch;
 
 	if (skb_tailroom(b->skb) >= len)
 		return __skb_put(b->skb, len);
-	if (!mrc_build_refill(b, len))
+	if (scratch->offset + len > scratch->size && !mrc_build_refill(b, len))
 		return NULL;
 
 	mrc_build_refer(b->skb, scratch->page, scratch->offset, len);
@@ -145,8 +146,30 @@ static int mrc_build_start_packet(struct mrc_builder *b)
 	if (!room)
 		return -ENOMEM;
 
-	memset(room, 0, MRC_ICRC_LEN);
+	put_unaligned_be32(0, room);
 	mrc_wire_build(room + icrc_len, &hdr);
+	b->headers = *(struct mrc_train_headers *)(room + icrc_len);
+	return 0;
+}
+
+/* The same for any packet. Those inside an skb differ from the one before in a few fields. */
+static __always_inline int mrc_build_next_packet(struct mrc_builder *b)
+{
+	u8 *room;
+
+	if (b->later < 2)
+		return mrc_build_start_packet(b);
+
+	b->psn++;
+	b->later--;
+	b->missing = b->write->qp->local.pmtu;
+	room = mrc_build_put(b, MRC_TRAIN_GAP);
+	if (!room)
+		return -ENOMEM;
+
+	mrc_train_step(&b->headers, b->missing);
+	put_unaligned_be32(0, room);
+	*(struct mrc_train_headers *)(room + MRC_ICRC_LEN) = b->headers;
 	return 0;
 }
 
@@ -192,7 +215,7 @@ int mrc_build_add_page(struct mrc_builder *b, struct page *page, u32 offset, u32
 	}
 
 	for (; len && !err; len -= part, offset += part) {
-		if (!b->missing && mrc_build_start_packet(b))
+		if (!b->missing && mrc_build_next_packet(b))
 			return -ENOMEM;
 
 		part = min(len, b->missing);

@@ -15,6 +15,7 @@
 #ifndef _MRC_TRANSPORT_PEER_H
 #define _MRC_TRANSPORT_PEER_H
 
+#include <linux/interrupt.h>
 #include <linux/rhashtable-types.h>
 
 #include "fabric/fabric.h"
@@ -145,6 +146,8 @@ struct mrc_peer_arrivals {
  * @spare_chunk: saves an allocation when a queue pair goes idle and back
  * @outbox: control packets for the next mrc_peer_xmit()
  * @timer: runs mrc_peer_xmit()
+ * @sequel: runs it too, after other softirqs, when a call has had to leave writes unsent
+ * @sequel_cpu: the processor on which @sequel is scheduled, or -1
  */
 struct mrc_peer {
 	struct mrc_dest dest;
@@ -189,6 +192,8 @@ struct mrc_peer {
 	struct mrc_sent_chunk *spare_chunk;
 	struct sk_buff_head outbox;
 	struct mrc_timer timer;
+	struct tasklet_struct sequel;
+	int sequel_cpu;
 };
 
 /* How a packet is to be sent. The path is a copy, since the list may be replaced. */
@@ -258,6 +263,7 @@ u16 mrc_peer_reply_path(struct mrc_peer *peer, u8 plane);
 void mrc_peer_xmit(struct mrc_peer *peer);
 void mrc_peer_xmit_control(struct mrc_peer *peer);
 void mrc_peer_turn(struct mrc_waiter *waiter, u8 plane);
+void mrc_peer_sequel(struct tasklet_struct *tasklet);
 enum hrtimer_restart mrc_peer_timeout(struct hrtimer *hrtimer);
 
 /* endpoint.c */

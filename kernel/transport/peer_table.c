@@ -53,6 +53,8 @@ static struct mrc_peer *mrc_peer_create(struct mrc_peer_table *table, const stru
 	}
 	__skb_queue_head_init(&peer->outbox);
 	mrc_timer_init(&peer->timer, mrc_peer_timeout);
+	tasklet_setup(&peer->sequel, mrc_peer_sequel);
+	peer->sequel_cpu = -1;
 
 	err = mrc_peer_reload(peer, table->mdev);
 	if (err) {
@@ -90,6 +92,7 @@ static void mrc_peer_destroy(struct mrc_peer *peer)
 {
 	mrc_peer_detach(peer);
 	hrtimer_cancel(&peer->timer.hrtimer);
+	tasklet_kill(&peer->sequel);
 
 	mrc_path_list_free(peer->list);
 	kvfree(peer->sender.paths.paths);

@@ -44,17 +44,19 @@ void mrc_plan_header(struct mrc_header *hdr, const struct mrc_qp *qp, const stru
 	};
 }
 
-/* Adds @packet to the statistics of its queue pair and path; with a @sign of -1, takes it off. */
-void mrc_plan_count(struct mrc_qp *qp, const struct mrc_packet *packet, bool rtx, u32 len,
-		    s64 sign)
+/* Adds @count packets like @packet, with @len bytes of payload, to the statistics of their queue
+ * pair and path. Both may be negative.
+ */
+void mrc_plan_count(struct mrc_qp *qp, const struct mrc_packet *packet, bool rtx, s64 len,
+		    s64 count)
 {
 	if (packet->path != MRC_PATH_NONE)
-		qp->peer->sender.paths.paths[packet->path].packets += sign;
-	qp->req.plane_packets[packet->plane] += sign;
+		qp->peer->sender.paths.paths[packet->path].packets += count;
+	qp->req.plane_packets[packet->plane] += count;
 	if (rtx)
-		qp->req.retransmits += sign;
+		qp->req.retransmits += count;
 	else
-		qp->req.bytes += sign * len;
+		qp->req.bytes += len;
 }
 
 static bool mrc_plan_window_is_open(const struct mrc_peer *peer)
@@ -87,6 +89,19 @@ static struct mrc_planned *mrc_plan_start(struct mrc_burst *burst, struct mrc_se
 	return write;
 }
 
+/* The last write of @burst has @count more packets like @packet, with @len bytes of payload. */
+static void mrc_plan_take(struct mrc_burst *burst, struct mrc_qp *qp,
+			  const struct mrc_packet *packet, u32 count, u32 len)
+{
+	struct mrc_planned *write = &burst->writes[burst->count - 1];
+
+	if (!qp->peer->list->loopback)
+		mrc_room_take(&burst->room, packet->plane, count * max(packet->size, MRC_CHARGE_MIN));
+	mrc_plan_count(qp, packet, write->rtx, len, count);
+	burst->bytes += count * packet->size;
+	write->count += count;
+}
+
 /* Puts a copy of @sent in flight on @path, as the next packet of the last write of @burst. */
 static void mrc_plan_add(struct mrc_burst *burst, struct mrc_sent *sent, u16 path)
 {
@@ -103,12 +118,8 @@ static void mrc_plan_add(struct mrc_burst *burst, struct mrc_sent *sent, u16 pat
 	packet->entropy = write->entropy;
 	packet->lane = mrc_this_lane();
 	mrc_packet_set_behind(packet, burst->room.held[packet->plane]);
-	if (!peer->list->loopback)
-		mrc_room_take(&burst->room, packet->plane, max_t(u32, size, MRC_CHARGE_MIN));
 	list_move_tail(&sent->node, &peer->in_flight[packet->plane]);
-	mrc_plan_count(sent->qp, packet, write->rtx, len, 1);
-	burst->bytes += size;
-	write->count++;
+	mrc_plan_take(burst, sent->qp, packet, 1, len);
 }
 
 /* The most packets that the next train of @qp may have, on @plane. */
@@ -129,26 +140,43 @@ static u32 mrc_plan_train_length(const struct mrc_qp *qp, const struct mrc_burst
 				       sender->paths.planes[plane].rate_mbps, qp->peer->now);
 }
 
-/* Lets further packets of its message follow the first of @write, on @path. A train that may
- * start is sent whole, although that can exceed the congestion window by a quarter.
- */
-static void mrc_plan_extend(struct mrc_burst *burst, struct mrc_planned *write, u16 path)
+/* Adds to the last write of @burst up to @count packets, which are as full as its @first. */
+static void mrc_plan_add_like(struct mrc_burst *burst, const struct mrc_sent *first, u32 count)
 {
-	const struct mrc_msg *msg = write->msg;
-	struct mrc_qp *qp = write->qp;
-	u32 most = msg->last_psn - write->psn + !msg->has_imm;
-	struct mrc_sent *sent;
+	const struct mrc_packet *packet = &first->packet;
+	struct mrc_peer *peer = first->qp->peer;
 
-	if (most <= 1)
+	count = mrc_requester_add_like(first, count, &peer->in_flight[packet->plane]);
+	peer->now += count;
+	mrc_sender_charge(&peer->sender, packet->plane, count * packet->size, peer->now);
+	mrc_plan_take(burst, first->qp, packet, count, count * first->qp->local.pmtu);
+}
+
+/* Makes a train of the last write of @burst, by adding packets of the message of its @first. A
+ * train that may start is sent whole, although that can exceed the congestion window by a quarter.
+ */
+static void mrc_plan_extend(struct mrc_burst *burst, const struct mrc_sent *first)
+{
+	const struct mrc_msg *msg = first->msg;
+	struct mrc_qp *qp = first->qp;
+	u32 psn = first->packet.psn, more = msg->last_psn - psn;
+	struct mrc_sent *last;
+	bool ends_short;
+
+	if (more <= msg->has_imm)
 		return;
 
-	most = min(most, mrc_plan_train_length(qp, burst, write->path->plane));
-	while (write->count < most && mrc_send_window_allows(&qp->req.win, qp->req.win.next) &&
-	       (sent = mrc_requester_add(qp)))
-		mrc_plan_add(burst, sent, path);
+	more = min3(more - msg->has_imm, mrc_send_window_room(&qp->req.win),
+		    mrc_plan_train_length(qp, burst, first->packet.plane) - 1);
+	if (!more)
+		return;
 
-	if (write->count > 1)
-		mrc_train_policy_sent(&qp->peer->trains, qp->peer->now);
+	ends_short = mrc_plan_payload_len(qp, msg, psn + more) < qp->local.pmtu;
+	mrc_plan_add_like(burst, first, more - ends_short);
+	last = ends_short && qp->req.win.next == msg->last_psn ? mrc_requester_add(qp) : NULL;
+	if (last)
+		mrc_plan_add(burst, last, first->packet.path);
+	mrc_train_policy_sent(&qp->peer->trains, qp->peer->now);
 }
 
 /* Picks a path off the planes in @avoid, unless the others are full. */
@@ -286,7 +314,7 @@ static bool mrc_plan_new(struct mrc_peer *peer, struct mrc_burst *burst, enum mr
 
 	write = mrc_plan_start(burst, sent, path);
 	mrc_plan_add(burst, sent, path);
-	mrc_plan_extend(burst, write, path);
+	mrc_plan_extend(burst, sent);
 	peer->fresh_went = rank == MRC_RANK_FRESH;
 	if (req->win.next - 1 == write->msg->last_psn)
 		mrc_requester_fetch(qp);
@@ -325,12 +353,34 @@ static bool mrc_plan_one(struct mrc_peer *peer, struct mrc_burst *burst)
 	return mrc_plan_new(peer, burst, MRC_RANK_FRESH);
 }
 
+/* Sees to the writes that are left. Returns when the timer is needed for them. Where it is not,
+ * a sending processor, the next SACK or the next turn carries on.
+ */
+static u64 mrc_plan_carry_on(struct mrc_peer *peer, const struct mrc_burst *burst, u64 resume_ns)
+{
+	if (!mrc_peer_has_backlog(peer))
+		return MRC_NEVER;
+	if (!mrc_plan_window_is_open(peer))
+		return mrc_nscc_send_ns(&peer->sender.cc, peer->now);
+
+	if (burst->yield && !resume_ns) {
+		if (peer->sequel_cpu < 0) {
+			peer->sequel_cpu = smp_processor_id();
+			tasklet_schedule(&peer->sequel);
+		}
+		return MRC_NEVER;
+	}
+	if (!peer->senders && (resume_ns || (!peer->sender.cc.inflight && !peer->waiting)))
+		return resume_ns ?: peer->now + MRC_RETRY_NS;
+	return MRC_NEVER;
+}
+
 /* Finds the losses, queues the probes that are due, fills @burst and sets the timer. With
  * a @resume_ns, the writes are left to the timer, at that time.
  */
 void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_ns)
 {
-	bool may_send = !resume_ns && (!peer->senders || burst->busy), more;
+	bool may_send = !resume_ns && !burst->yield && (!peer->senders || burst->busy), more;
 	u64 next_ns;
 	u8 planes;
 
@@ -361,11 +411,5 @@ void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_n
 		peer->waiting = burst->room.full == planes;
 	}
 
-	/* Otherwise the sending processor, the next SACK or the next turn carries on. */
-	if (!peer->senders && mrc_plan_has_work(peer) &&
-	    (resume_ns || (!peer->sender.cc.inflight && !peer->waiting)))
-		next_ns = min(next_ns, resume_ns ?: peer->now + MRC_RETRY_NS);
-	else if (mrc_peer_has_backlog(peer) && !mrc_plan_has_work(peer))
-		next_ns = min(next_ns, mrc_nscc_send_ns(&peer->sender.cc, peer->now));
-	mrc_timer_reduce(&peer->timer, next_ns);
+	mrc_timer_reduce(&peer->timer, min(next_ns, mrc_plan_carry_on(peer, burst, resume_ns)));
 }

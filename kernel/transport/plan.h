@@ -40,6 +40,7 @@ struct mrc_burst {
 	u32 bytes;			/* the nominal size of @writes */
 	bool busy;			/* sending takes much of this processor's time */
 	bool waited;			/* the ports were full before this burst */
+	bool yield;			/* writes are left to &mrc_peer.sequel */
 	struct mrc_room room;		/* what is left for further writes */
 };
 
@@ -50,8 +51,8 @@ static inline u32 mrc_plan_payload_len(const struct mrc_qp *qp, const struct mrc
 
 void mrc_plan_header(struct mrc_header *hdr, const struct mrc_qp *qp, const struct mrc_msg *msg,
 		     u32 psn);
-void mrc_plan_count(struct mrc_qp *qp, const struct mrc_packet *packet, bool rtx, u32 len,
-		    s64 sign);
+void mrc_plan_count(struct mrc_qp *qp, const struct mrc_packet *packet, bool rtx, s64 len,
+		    s64 count);
 void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_ns);
 int mrc_build(struct mrc_dev *mdev, struct mrc_planned *write);
 

@@ -9,6 +9,7 @@
 
 #define MRC_TURN_PACKETS	16
 #define MRC_FRESH_PACKETS	4	/* in a message that goes first as a whole */
+#define MRC_TRAIN_WATCH_NS	NSEC_PER_MSEC
 
 static u32 mrc_requester_chunks(u8 mpr)
 {
@@ -48,15 +49,11 @@ void mrc_requester_start(struct mrc_qp *qp, void *memory)
 	req->asked = req->win.next;
 }
 
-/* Gives the next packet of @qp->req.sending its PSN and a record, which is on no list.
- * Returns NULL if there is no memory.
- */
-struct mrc_sent *mrc_requester_add(struct mrc_qp *qp)
+/* Takes the next PSN, and returns its record, or NULL if there is no memory. */
+static __always_inline struct mrc_sent *mrc_requester_take(struct mrc_qp *qp)
 {
 	struct mrc_requester *req = &qp->req;
-	u32 psn = req->win.next;
-	struct mrc_sent_chunk **chunk = mrc_requester_chunk(req, psn);
-	struct mrc_sent *sent;
+	struct mrc_sent_chunk **chunk = mrc_requester_chunk(req, req->win.next);
 
 	if (!*chunk) {
 		swap(*chunk, qp->peer->spare_chunk);
@@ -66,13 +63,46 @@ struct mrc_sent *mrc_requester_add(struct mrc_qp *qp)
 		(*chunk)->used = 0;
 	}
 	(*chunk)->used++;
+	return mrc_requester_record(req, req->win.next++);
+}
 
-	sent = mrc_requester_record(req, psn);
+/* Gives the next packet of @qp->req.sending its PSN and a record, which is on no list.
+ * Returns NULL if there is no memory.
+ */
+struct mrc_sent *mrc_requester_add(struct mrc_qp *qp)
+{
+	struct mrc_requester *req = &qp->req;
+	u32 psn = req->win.next;
+	struct mrc_sent *sent = mrc_requester_take(qp);
+
+	if (!sent)
+		return NULL;
+
 	*sent = (struct mrc_sent){ .qp = qp, .msg = req->sending, .packet.psn = psn };
 	INIT_LIST_HEAD(&sent->node);
 	req->wimms += sent->msg->has_imm && psn == sent->msg->first_psn;
-	req->win.next++;
 	return sent;
+}
+
+/* Gives up to @count more packets a record like @first, each a nanosecond later than the last,
+ * and puts them on @list. Returns how many there was memory for.
+ */
+u32 mrc_requester_add_like(const struct mrc_sent *first, u32 count, struct list_head *list)
+{
+	u32 added;
+
+	for (added = 0; added < count; added++) {
+		struct mrc_sent *sent = mrc_requester_take(first->qp);
+
+		if (!sent)
+			break;
+
+		*sent = *first;
+		sent->packet.psn += added + 1;
+		sent->packet.sent_ns += added + 1;
+		list_add_tail(&sent->node, list);
+	}
+	return added;
 }
 
 /* Frees the record of a packet that has arrived, or whose queue pair has failed. */
@@ -216,10 +246,16 @@ u64 mrc_requester_expiry_ns(const struct mrc_qp *qp)
 	return mrc_deadline_expiry_ns(&req->deadline, limit_ns, oldest ? oldest->packet.tries : ~0);
 }
 
+/* The timer fires once in each timeout, mostly to find that feedback has come. While trains are
+ * sent, the processor is too busy for that many interrupts.
+ */
 void mrc_requester_arm(struct mrc_qp *qp)
 {
-	mrc_timer_reduce(&qp->req.timer,
-			 min(mrc_requester_retry_ns(qp), mrc_requester_expiry_ns(qp)));
+	u64 due_ns = min(mrc_requester_retry_ns(qp), mrc_requester_expiry_ns(qp));
+
+	if (qp->peer->trains.sent_ns)
+		due_ns = max(due_ns, qp->peer->trains.sent_ns + MRC_TRAIN_WATCH_NS);
+	mrc_timer_reduce(&qp->req.timer, due_ns);
 }
 
 /* A write of @qp is sent. */

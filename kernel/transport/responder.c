@@ -567,7 +567,15 @@ bool mrc_responder_receive_train(struct mrc_qp *qp, struct mrc_dev *mdev, struct
 	result = mrc_responder_store(&t, &write, skb, train->count);
 
 	spin_lock(&resp->lock);
-	for (left = train->count; left--; t.echo.psn++) {
+	left = train->count;
+	if (result >= 0 && !resp->syndrome && !rx->congested &&
+	    mrc_recv_window_commit_quietly(&resp->win, t.echo.psn, left - 1, qp->local.pmtu)) {
+		resp->bytes += (left - 1) * qp->local.pmtu;
+		resp->packets += left - 1;
+		t.echo.psn += left - 1;
+		left = 1;
+	}
+	for (; left--; t.echo.psn++) {
 		t.followed = left;
 		t.hdr = left ? &train->first : &train->last;
 		t.len = MRC_TRAIN_HEADER_LEN + t.hdr->write.len + mrc_wire_pad(t.hdr->write.len);

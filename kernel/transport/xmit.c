@@ -17,7 +17,7 @@
 #include "fabric/stats.h"
 #include "transport/plan.h"
 
-#define MRC_BURSTS	4	/* in one call; then the timer takes over */
+#define MRC_BURSTS	4	/* in one call; then &mrc_peer.sequel takes over */
 
 static DEFINE_PER_CPU(struct mrc_load, mrc_xmit_load);
 
@@ -126,7 +126,7 @@ static bool mrc_xmit_retract(struct mrc_peer *peer, const struct mrc_planned *wr
 
 		if (sent && write->error != -EBUSY) {
 			mrc_plan_count(qp, &sent->packet, write->rtx,
-				       mrc_plan_payload_len(qp, sent->msg, psn), -1);
+				       -(s64)mrc_plan_payload_len(qp, sent->msg, psn), -1);
 			needed = true;
 		}
 		if (sent && !sent->packet.loss)
@@ -199,12 +199,15 @@ void mrc_peer_xmit(struct mrc_peer *peer)
 		spin_lock(&peer->lock);
 		if (bursts)
 			resume_ns = mrc_xmit_finish(peer, &burst);
-		if (bursts++ == MRC_BURSTS && !resume_ns)
-			resume_ns = peer->now;
 
 		burst.count = 0;
 		burst.bytes = 0;
 		burst.busy = mrc_load_is_high(load, peer->now);
+		burst.yield = bursts++ == MRC_BURSTS;
+
+		/* What a busy processor has sent is best received while it is in the cache. */
+		if (burst.busy)
+			burst.yield |= bursts > 1 || peer->sequel_cpu == smp_processor_id();
 		mdev = peer->mdev;
 		if (mdev)
 			mrc_plan_burst(peer, &burst, resume_ns);
@@ -262,6 +265,16 @@ void mrc_peer_turn(struct mrc_waiter *waiter, u8 plane)
 
 	spin_lock(&peer->lock);
 	peer->turn |= BIT(plane);
+	spin_unlock(&peer->lock);
+	mrc_peer_xmit(peer);
+}
+
+void mrc_peer_sequel(struct tasklet_struct *tasklet)
+{
+	struct mrc_peer *peer = from_tasklet(peer, tasklet, sequel);
+
+	spin_lock(&peer->lock);
+	peer->sequel_cpu = -1;
 	spin_unlock(&peer->lock);
 	mrc_peer_xmit(peer);
 }

@@ -63,8 +63,10 @@ Bytes icrc_of(const Bytes &packet, size_t len)
 {
 	const size_t rest = bth_offset(packet) + MRC_BTH_LEN;
 	Bytes icrc(MRC_ICRC_LEN);
-	mrc_icrc_finish(crc32_le(mrc_icrc_begin(packet.data(), MRC_BTH_LEN), packet.data() + rest, len - rest),
-			icrc.data());
+	const u32 crc = mrc_icrc_finish(crc32_le(mrc_icrc_begin(packet.data(), MRC_BTH_LEN),
+						 packet.data() + rest, len - rest));
+	for (size_t i = 0; i < icrc.size(); i++)
+		icrc[i] = crc >> 8 * i;
 	return icrc;
 }
 

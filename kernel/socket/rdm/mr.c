@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "fabric/cursor.h"
 #include "socket/rdm/mr.h"
 #include "socket/socket.h"
 
@@ -148,20 +149,25 @@ void mrc_mr_destroy(struct mrc_mr *mr)
 int mrc_mr_place(const struct mrc_mr *mr, u64 addr, u32 len, const struct sk_buff *skb, u32 pmtu)
 {
 	u64 position = addr - mr->iova + mr->first;
-	u32 done, part, from;
-	int err = 0;
+	struct mrc_cursor cursor;
+	bool whole = true;
+	u32 done, part;
 
-	for (done = 0; done < len && !err; done += part, position += part) {
+	mrc_cursor_start(&cursor, skb);
+	for (done = 0; done < len && whole; done += part, position += part) {
 		struct page *page = mr->pages[position >> PAGE_SHIFT];
+		u32 into_packet = done & (pmtu - 1);
 		void *to = kmap_local_page(page);
 
-		part = min_t(u32, len - done, PAGE_SIZE - offset_in_page(position));
-		from = mrc_train_locate(pmtu, done, &part);
-		err = skb_copy_bits(skb, from, to + offset_in_page(position), part);
+		if (done && !into_packet)
+			mrc_cursor_skip(&cursor, MRC_TRAIN_GAP);
+		part = min3(len - done, pmtu - into_packet,
+			    (u32)(PAGE_SIZE - offset_in_page(position)));
+		whole = mrc_cursor_read(&cursor, to + offset_in_page(position), part);
 		kunmap_local(to);
 		flush_dcache_page(page);
 	}
-	return err;
+	return whole ? 0 : -EFAULT;
 }
 
 /* Gives @builder the @len bytes at @addr. */
