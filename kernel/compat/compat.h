@@ -37,6 +37,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define mrc_netdev_set_netns_immutable(dev)	((dev)->features |= NETIF_F_NETNS_LOCAL)
 #endif
 
+/* For a large variable on a hot path, which a hardened kernel would clear on every call. */
+#if __has_attribute(uninitialized)
+#define __mrc_uninitialized	__attribute__((uninitialized))
+#else
+#define __mrc_uninitialized
+#endif
+
 #if !MRC_HAVE_SK_UID
 #define sk_uid(sk)		READ_ONCE((sk)->sk_uid)
 #endif

@@ -110,7 +110,7 @@ void mrc_deliver(struct mrc_dev *mdev, struct sk_buff *skb)
 {
 	const struct mrc_arrival_cb *cb = mrc_arrival_cb(skb);
 	const u8 *ip = cb->looped ? NULL : skb->data - cb->lower_len;
-	struct mrc_train train;
+	struct mrc_train train __mrc_uninitialized;
 	struct mrc_rx rx;
 
 	mrc_deliver_describe(skb, &rx);

@@ -40,21 +40,23 @@ static void mrc_queue_wake(struct mrc_queue *queue)
 
 static void mrc_queue_write_space(struct sock *sk)
 {
-	/* A packet may be freed in any context. In a process, local_bh_enable() runs NAPI. */
-	bool in_process = in_task() && !irqs_disabled();
 	struct mrc_queue *queue;
 
 	/* Pairs with the barrier in mrc_queue_wait(). */
 	smp_mb__after_atomic();
 
 	rcu_read_lock();
-	if (in_process)
-		local_bh_disable();
 	queue = rcu_dereference_sk_user_data(sk);
-	if (queue)
+	if (queue && !list_empty(&queue->waiters)) {
+		/* A packet may be freed in any context. In a process, this has NAPI run. */
+		bool in_process = in_task() && !irqs_disabled();
+
+		if (in_process)
+			local_bh_disable();
 		mrc_queue_wake(queue);
-	if (in_process)
-		local_bh_enable();
+		if (in_process)
+			local_bh_enable();
+	}
 	rcu_read_unlock();
 }
 

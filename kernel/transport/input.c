@@ -16,8 +16,7 @@ static void mrc_input_feedback(struct mrc_qp *qp, struct mrc_dev *mdev, struct s
 	spin_lock(&peer->lock);
 	mrc_peer_refresh(peer);
 	valid = mrc_completer_receive(qp, hdr);
-	spin_unlock(&peer->lock);
-	mrc_peer_xmit(peer);
+	mrc_peer_unlock_xmit(peer);
 
 	if (!valid) {
 		mrc_packet_drop(mdev, skb, MRC_DROP_STALE_FEEDBACK);

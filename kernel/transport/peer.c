@@ -13,6 +13,8 @@
 #define MRC_QUIET_PACKETS	(4 * MRC_MAX_PLANES)
 #define MRC_QUIET_TIMEOUTS	8
 
+DEFINE_PER_CPU(struct mrc_load, mrc_sending_load);
+
 /* Has the timer run mrc_peer_xmit() soon, for a caller that must not transmit. */
 void mrc_peer_schedule(struct mrc_peer *peer)
 {
@@ -39,6 +41,7 @@ void mrc_peer_refresh(struct mrc_peer *peer)
 	lockdep_assert_held(&peer->lock);
 
 	peer->now = max(ktime_get_ns(), peer->now + 1);
+	peer->busy = mrc_load_is_high(this_cpu_ptr(&mrc_sending_load), peer->now);
 	if (!peer->mdev)
 		return;
 

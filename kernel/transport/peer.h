@@ -10,7 +10,8 @@
  *	spin_unlock_bh(&peer->lock);
  *	mrc_peer_xmit(peer);
  *
- * mrc_peer_xmit_control() will do if no window has opened and no queue pair has failed.
+ * On the data path, mrc_peer_unlock_xmit() is the last two in one. mrc_peer_xmit_control() will
+ * do if no window has opened and no queue pair has failed.
  */
 #ifndef _MRC_TRANSPORT_PEER_H
 #define _MRC_TRANSPORT_PEER_H
@@ -35,6 +36,7 @@
 /* What every release of this module does, and so a far end that speaks the handshake. */
 #define MRC_EXT_HANDSHAKE	(BIT(5) - 1)
 
+#define MRC_RELAXED_NS		(1ULL << 20)
 #define MRC_PROBE_SLOTS		128
 #define MRC_PMTUS		5	/* from MRC_PMTU_MIN to MRC_PMTU_MAX */
 
@@ -42,6 +44,8 @@ struct mrc_peer_table;
 struct mrc_qp;
 struct mrc_sent_chunk;
 struct mrc_tallies;
+
+DECLARE_PER_CPU(struct mrc_load, mrc_sending_load);
 
 /* Which queue pairs send first. */
 enum mrc_rank {
@@ -129,6 +133,7 @@ struct mrc_peer_arrivals {
  * @extensions: the MRC_EXT_* that the peer has shown
  * @confirmed: the planes whose next hops were confirmed in this period
  * @senders: how many processors are sending a burst of writes, and will plan the next
+ * @busy: as of mrc_peer_refresh(), sending takes much of this processor's time
  * @waiting: the peer has writes that only its turn at the ports holds back
  * @resting: the peer is abridged, and has not asked for its other paths
  * @turn: the planes that have given the peer a turn, which its next burst uses
@@ -175,6 +180,7 @@ struct mrc_peer {
 	u8 extensions;
 	u8 confirmed;
 	u16 senders;
+	bool busy;
 	bool waiting;
 	bool resting;
 	u8 turn;
@@ -213,6 +219,14 @@ static inline struct mrc_skb_cb *mrc_skb_cb(struct sk_buff *skb)
 static inline u64 mrc_peer_timeout_ns(const struct mrc_peer *peer)
 {
 	return mrc_path_set_timeout_ns(&peer->sender.paths);
+}
+
+/* When to set a timer for @due_ns that will most likely find nothing to do, as feedback comes
+ * first. A busy processor takes one interrupt in a millisecond for all of those.
+ */
+static inline u64 mrc_peer_relax(const struct mrc_peer *peer, u64 due_ns)
+{
+	return peer->busy && due_ns > peer->now ? due_ns | (MRC_RELAXED_NS - 1) : due_ns;
 }
 
 /* Whether any queue pair has a packet to send, be it new or lost. */
@@ -259,7 +273,9 @@ bool mrc_peer_probe_answered(struct mrc_peer *peer, const struct mrc_header *res
 u64 mrc_peer_poll(struct mrc_peer *peer);
 u16 mrc_peer_reply_path(struct mrc_peer *peer, u8 plane);
 
-/* xmit.c, without the peer's lock */
+/* xmit.c. The first two release the peer's lock, and leave bottom halves off. */
+void mrc_peer_unlock_xmit(struct mrc_peer *peer) __releases(&peer->lock);
+void mrc_peer_unlock_xmit_control(struct mrc_peer *peer) __releases(&peer->lock);
 void mrc_peer_xmit(struct mrc_peer *peer);
 void mrc_peer_xmit_control(struct mrc_peer *peer);
 void mrc_peer_turn(struct mrc_waiter *waiter, u8 plane);

@@ -134,7 +134,7 @@ static u32 mrc_plan_train_length(const struct mrc_qp *qp, const struct mrc_burst
 		return mrc_train_longest(sender->cc.cwnd, qp->local.pmtu);
 
 	/* While the ports are full, the links are the limit. */
-	if (!burst->busy || burst->waited)
+	if (!qp->peer->busy || burst->waited)
 		return 1;
 	return mrc_train_policy_length(&qp->peer->trains, &sender->cc, qp->local.pmtu,
 				       sender->paths.planes[plane].rate_mbps, qp->peer->now);
@@ -380,11 +380,10 @@ static u64 mrc_plan_carry_on(struct mrc_peer *peer, const struct mrc_burst *burs
  */
 void mrc_plan_burst(struct mrc_peer *peer, struct mrc_burst *burst, u64 resume_ns)
 {
-	bool may_send = !resume_ns && !burst->yield && (!peer->senders || burst->busy), more;
+	bool may_send = !resume_ns && !burst->yield && (!peer->senders || peer->busy), more;
 	u64 next_ns;
 	u8 planes;
 
-	mrc_peer_refresh(peer);
 	next_ns = mrc_completer_find_losses(peer);
 	next_ns = min(next_ns, mrc_peer_poll(peer));
 

@@ -38,7 +38,6 @@ struct mrc_burst {
 	struct mrc_planned writes[MRC_BURST_WRITES];
 	unsigned int count;
 	u32 bytes;			/* the nominal size of @writes */
-	bool busy;			/* sending takes much of this processor's time */
 	bool waited;			/* the ports were full before this burst */
 	bool yield;			/* writes are left to &mrc_peer.sequel */
 	struct mrc_room room;		/* what is left for further writes */

@@ -214,7 +214,7 @@ u64 mrc_peer_poll(struct mrc_peer *peer)
 	if (peer->announced != peer->sender.paths.up)
 		mrc_peer_announce(peer);
 	mrc_peer_rouse(peer);
-	return mrc_sender_poll(&peer->sender, mrc_peer_probe, peer->now);
+	return mrc_peer_relax(peer, mrc_sender_poll(&peer->sender, mrc_peer_probe, peer->now));
 }
 
 /* The path for a SACK, NACK or ACK. Nothing acknowledges those, so while they

@@ -159,11 +159,12 @@ void mrc_qp_wake(struct mrc_qp *qp)
 	if (mrc_qp_state(qp) != MRC_QP_READY)
 		return;
 
-	spin_lock_bh(&qp->peer->lock);
+	local_bh_disable();
+	spin_lock(&qp->peer->lock);
 	mrc_peer_refresh(qp->peer);
 	mrc_requester_wake(qp);
-	spin_unlock_bh(&qp->peer->lock);
-	mrc_peer_xmit(qp->peer);
+	mrc_peer_unlock_xmit(qp->peer);
+	local_bh_enable();
 }
 
 /* Fails @qp. Returns whether its socket has yet to be told, which is left to the caller. */

@@ -9,7 +9,6 @@
 
 #define MRC_TURN_PACKETS	16
 #define MRC_FRESH_PACKETS	4	/* in a message that goes first as a whole */
-#define MRC_TRAIN_WATCH_NS	NSEC_PER_MSEC
 
 static u32 mrc_requester_chunks(u8 mpr)
 {
@@ -246,16 +245,11 @@ u64 mrc_requester_expiry_ns(const struct mrc_qp *qp)
 	return mrc_deadline_expiry_ns(&req->deadline, limit_ns, oldest ? oldest->packet.tries : ~0);
 }
 
-/* The timer fires once in each timeout, mostly to find that feedback has come. While trains are
- * sent, the processor is too busy for that many interrupts.
- */
 void mrc_requester_arm(struct mrc_qp *qp)
 {
 	u64 due_ns = min(mrc_requester_retry_ns(qp), mrc_requester_expiry_ns(qp));
 
-	if (qp->peer->trains.sent_ns)
-		due_ns = max(due_ns, qp->peer->trains.sent_ns + MRC_TRAIN_WATCH_NS);
-	mrc_timer_reduce(&qp->req.timer, due_ns);
+	mrc_timer_reduce(&qp->req.timer, mrc_peer_relax(qp->peer, due_ns));
 }
 
 /* A write of @qp is sent. */

@@ -30,17 +30,36 @@ struct mrc_trigger {
 	const struct mrc_header *hdr;	/* its headers, or NULL if its answer was postponed */
 	const struct mrc_rx *rx;	/* its lower headers, likewise */
 	struct mrc_echo echo;		/* what an answer repeats of them */
-	/* the first reply, if its opcode is set: a SACK, a NACK, or an ACK */
-	struct mrc_header sack;
-	/* the second, likewise: an ACK, or the NAK that follows one */
-	struct mrc_header ack;
 	u32 len;			/* its length, from BTH to pad */
 	bool followed;			/* by another packet of its train */
 	u32 packets;			/* the writes since the SACK before */
 	u8 planes;			/* and their planes */
 	bool refuse;			/* a NAK is due */
 	bool repeated;			/* the requester is missing our replies */
+	/* the first reply, if its opcode is set: a SACK, a NACK, or an ACK */
+	struct mrc_header sack;
+	/* the second, likewise: an ACK, or the NAK that follows one */
+	struct mrc_header ack;
 };
+
+/* Most packets need no reply, and clearing the replies whole would be a good part of their cost. */
+static void mrc_trigger_init(struct mrc_trigger *t, struct mrc_qp *qp, struct mrc_dev *mdev,
+			     const struct mrc_header *hdr, const struct mrc_rx *rx)
+{
+	t->qp = qp;
+	t->mdev = mdev;
+	t->hdr = hdr;
+	t->rx = rx;
+	t->echo = (struct mrc_echo){ 0, 0, rx->entropy, hdr->timestamp, rx->plane };
+	t->len = rx->len;
+	t->followed = false;
+	t->packets = 0;
+	t->planes = 0;
+	t->refuse = false;
+	t->repeated = false;
+	t->sack.opcode = 0;
+	t->ack.opcode = 0;
+}
 
 int mrc_responder_alloc(struct mrc_qp *qp)
 {
@@ -443,12 +462,11 @@ static void mrc_responder_reply(struct mrc_trigger *t)
 		if (t->refuse)
 			mrc_completer_fail(qp, qp->resp.error, qp->resp.syndrome, NULL);
 	}
-	spin_unlock(&peer->lock);
 
 	if (t->refuse)
-		mrc_peer_xmit(peer);
+		mrc_peer_unlock_xmit(peer);
 	else
-		mrc_peer_xmit_control(peer);
+		mrc_peer_unlock_xmit_control(peer);
 }
 
 /* Batches tend to end on the same plane, whose reverse path could fail. So their SACKs
@@ -508,16 +526,10 @@ void mrc_responder_free(struct mrc_responder *resp)
 void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_buff *skb,
 			   const struct mrc_header *hdr, const struct mrc_rx *rx)
 {
-	struct mrc_trigger t = {
-		.qp = qp,
-		.mdev = mdev,
-		.hdr = hdr,
-		.rx = rx,
-		.len = rx->len,
-		.echo = { .entropy = rx->entropy, .timestamp = hdr->timestamp, .plane = rx->plane },
-	};
+	struct mrc_trigger t __mrc_uninitialized;
 	enum mrc_admission verdict;
 
+	mrc_trigger_init(&t, qp, mdev, hdr, rx);
 	spin_lock(&qp->resp.lock);
 	verdict = mrc_responder_admit(&t);
 	spin_unlock(&qp->resp.lock);
@@ -539,19 +551,14 @@ void mrc_responder_receive(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_bu
 bool mrc_responder_receive_train(struct mrc_qp *qp, struct mrc_dev *mdev, struct sk_buff *skb,
 				 const struct mrc_train *train, const struct mrc_rx *rx)
 {
-	struct mrc_trigger t = {
-		.qp = qp,
-		.mdev = mdev,
-		.hdr = &train->first,
-		.rx = rx,
-		.echo = { .entropy = rx->entropy, .plane = rx->plane },
-	};
+	struct mrc_trigger t __mrc_uninitialized;
 	struct mrc_write write = train->first.write;
 	struct mrc_responder *resp = &qp->resp;
 	bool admitted;
 	int result;
 	u32 left;
 
+	mrc_trigger_init(&t, qp, mdev, &train->first, rx);
 	spin_lock(&resp->lock);
 	t.echo.psn = mrc_recv_window_expand(&resp->win, train->first.psn);
 	admitted = write.len == qp->local.pmtu && !resp->syndrome &&
@@ -572,6 +579,8 @@ bool mrc_responder_receive_train(struct mrc_qp *qp, struct mrc_dev *mdev, struct
 	    mrc_recv_window_commit_quietly(&resp->win, t.echo.psn, left - 1, qp->local.pmtu)) {
 		resp->bytes += (left - 1) * qp->local.pmtu;
 		resp->packets += left - 1;
+		if (t.echo.psn != resp->win.cack + 1)
+			mrc_stat_add(mdev, MRC_STAT_RX_OUT_OF_ORDER, left - 1);
 		t.echo.psn += left - 1;
 		left = 1;
 	}

@@ -132,7 +132,7 @@ struct mrc_msg {
 };
 
 /**
- * struct mrc_qp_ops - the transport's calls into a socket; only @release sleeps
+ * struct mrc_qp_ops - the transport's calls into a socket
  * @next: returns the next message to send, or NULL. After a NULL the transport
  *	asks again when feedback arrives, or on mrc_qp_wake().
  * @attach: passes @len bytes of @msg, from @offset, to mrc_build_add_page(). Must take no
@@ -154,6 +154,8 @@ struct mrc_msg {
  * @progress_on_place: @progress also runs whenever the cumulative ACK moves
  * @waits_for_buffers: a responder that refuses packets for lack of memory is not
  *	timed out, just as TCP does not time out a slow reader
+ *
+ * Only @release sleeps. All but that and @event run with bottom halves off.
  */
 struct mrc_qp_ops {
 	struct mrc_msg *(*next)(void *context);

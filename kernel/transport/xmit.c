@@ -18,8 +18,7 @@
 #include "transport/plan.h"
 
 #define MRC_BURSTS	4	/* in one call; then &mrc_peer.sequel takes over */
-
-static DEFINE_PER_CPU(struct mrc_load, mrc_xmit_load);
+#define MRC_TIMED_BYTES	SZ_8K	/* a shorter burst is not worth reading the clock for */
 
 /* Builds the packets of @burst, up to the first that fails. Those after it get -EAGAIN. */
 static void mrc_xmit_build(struct mrc_dev *mdev, struct mrc_burst *burst)
@@ -174,89 +173,108 @@ static void mrc_xmit_report_failures(struct mrc_peer *peer)
 	spin_unlock(&peer->lock);
 }
 
+/* Releases the peer's lock, and sends its control packets. */
+static void mrc_xmit_unlock_flush(struct mrc_peer *peer)
+	__releases(&peer->lock)
+{
+	struct mrc_dev *mdev = peer->mdev;
+	struct sk_buff_head packets;
+
+	__skb_queue_head_init(&packets);
+	skb_queue_splice_init(&peer->outbox, &packets);
+	spin_unlock(&peer->lock);
+	mrc_xmit_send_control(peer, mdev, &packets);
+}
+
+/* Whether a call that has sent @bursts leaves further writes to &mrc_peer.sequel. A busy
+ * processor sends one burst in each round of softirqs, so that its caches still hold what it
+ * needs for the answers.
+ */
+static bool mrc_xmit_must_yield(const struct mrc_peer *peer, unsigned int bursts)
+{
+	if (peer->busy)
+		return bursts || peer->sequel_cpu == smp_processor_id();
+	return bursts >= MRC_BURSTS;
+}
+
 /* Sends all that is due to @peer: control packets, resends, and new writes as far as the
  * windows allow. Then tells the sockets of any queue pairs that have failed.
  */
-void mrc_peer_xmit(struct mrc_peer *peer)
+void mrc_peer_unlock_xmit(struct mrc_peer *peer)
 {
+	struct mrc_burst burst __mrc_uninitialized;
+	u64 start_ns = 0, resume_ns = 0;
+	struct sk_buff_head control;
 	struct mrc_planned *write;
-	struct sk_buff_head packets;
 	unsigned int bursts = 0;
-	struct mrc_burst burst;
-	struct mrc_load *load;
-	u64 start_ns = 0;
+	struct mrc_dev *mdev;
 	bool failures;
 
-	__skb_queue_head_init(&packets);
 	rcu_read_lock();
-	local_bh_disable();
-	load = this_cpu_ptr(&mrc_xmit_load);
+	__skb_queue_head_init(&control);
 	burst.waited = false;
-	do {
-		struct mrc_dev *mdev;
-		u64 resume_ns = 0;
-
-		spin_lock(&peer->lock);
-		if (bursts)
-			resume_ns = mrc_xmit_finish(peer, &burst);
-
+	for (;; bursts++) {
 		burst.count = 0;
 		burst.bytes = 0;
-		burst.busy = mrc_load_is_high(load, peer->now);
-		burst.yield = bursts++ == MRC_BURSTS;
-
-		/* What a busy processor has sent is best received while it is in the cache. */
-		if (burst.busy)
-			burst.yield |= bursts > 1 || peer->sequel_cpu == smp_processor_id();
+		burst.yield = mrc_xmit_must_yield(peer, bursts);
 		mdev = peer->mdev;
 		if (mdev)
 			mrc_plan_burst(peer, &burst, resume_ns);
-		skb_queue_splice_init(&peer->outbox, &packets);
-		failures = !list_empty(&peer->failed);
+		if (!burst.count)
+			break;
 
-		if (burst.count) {
-			peer->senders++;
-			read_lock(&peer->build_lock);
-			spin_unlock(&peer->lock);
-			if (!start_ns && burst.bytes >= MRC_SACK_THRESHOLD / 2)
-				start_ns = ktime_get_ns();
-			mrc_xmit_build(mdev, &burst);
-			read_unlock(&peer->build_lock);
-		} else {
-			spin_unlock(&peer->lock);
-		}
+		peer->senders++;
+		read_lock(&peer->build_lock);
+		skb_queue_splice_init(&peer->outbox, &control);
+		spin_unlock(&peer->lock);
+		if (!start_ns && burst.bytes >= MRC_TIMED_BYTES)
+			start_ns = ktime_get_ns();
+		mrc_xmit_build(mdev, &burst);
+		read_unlock(&peer->build_lock);
 
-		mrc_xmit_send_control(peer, mdev, &packets);
+		mrc_xmit_send_control(peer, mdev, &control);
 		for (write = burst.writes; write < burst.writes + burst.count; write++)
 			mrc_xmit_send(peer, mdev, write);
-	} while (burst.count);
 
+		spin_lock(&peer->lock);
+		mrc_peer_refresh(peer);
+		resume_ns = mrc_xmit_finish(peer, &burst);
+	}
+
+	failures = !list_empty(&peer->failed);
+	mrc_xmit_unlock_flush(peer);
 	if (start_ns)
-		mrc_load_add(load, start_ns, ktime_get_ns());
+		mrc_load_add(this_cpu_ptr(&mrc_sending_load), start_ns, ktime_get_ns());
 	if (failures)
 		mrc_xmit_report_failures(peer);
-	local_bh_enable();
 	rcu_read_unlock();
 }
 
 /* Sends only the control packets, and calls no socket. */
+void mrc_peer_unlock_xmit_control(struct mrc_peer *peer)
+{
+	rcu_read_lock();
+	if (peer->mdev)
+		mrc_timer_reduce(&peer->timer, mrc_peer_poll(peer));
+	mrc_xmit_unlock_flush(peer);
+	rcu_read_unlock();
+}
+
+void mrc_peer_xmit(struct mrc_peer *peer)
+{
+	local_bh_disable();
+	spin_lock(&peer->lock);
+	mrc_peer_refresh(peer);
+	mrc_peer_unlock_xmit(peer);
+	local_bh_enable();
+}
+
 void mrc_peer_xmit_control(struct mrc_peer *peer)
 {
-	struct sk_buff_head packets;
-	struct mrc_dev *mdev;
-
-	__skb_queue_head_init(&packets);
-	rcu_read_lock();
-	spin_lock_bh(&peer->lock);
-	mdev = peer->mdev;
-	if (mdev)
-		mrc_timer_reduce(&peer->timer, mrc_peer_poll(peer));
-	skb_queue_splice_init(&peer->outbox, &packets);
-	spin_unlock(&peer->lock);
-
-	mrc_xmit_send_control(peer, mdev, &packets);
+	local_bh_disable();
+	spin_lock(&peer->lock);
+	mrc_peer_unlock_xmit_control(peer);
 	local_bh_enable();
-	rcu_read_unlock();
 }
 
 void mrc_peer_turn(struct mrc_waiter *waiter, u8 plane)
@@ -265,8 +283,8 @@ void mrc_peer_turn(struct mrc_waiter *waiter, u8 plane)
 
 	spin_lock(&peer->lock);
 	peer->turn |= BIT(plane);
-	spin_unlock(&peer->lock);
-	mrc_peer_xmit(peer);
+	mrc_peer_refresh(peer);
+	mrc_peer_unlock_xmit(peer);
 }
 
 void mrc_peer_sequel(struct tasklet_struct *tasklet)
@@ -275,8 +293,8 @@ void mrc_peer_sequel(struct tasklet_struct *tasklet)
 
 	spin_lock(&peer->lock);
 	peer->sequel_cpu = -1;
-	spin_unlock(&peer->lock);
-	mrc_peer_xmit(peer);
+	mrc_peer_refresh(peer);
+	mrc_peer_unlock_xmit(peer);
 }
 
 enum hrtimer_restart mrc_peer_timeout(struct hrtimer *hrtimer)
@@ -285,8 +303,8 @@ enum hrtimer_restart mrc_peer_timeout(struct hrtimer *hrtimer)
 
 	spin_lock(&peer->lock);
 	mrc_timer_fired(&peer->timer);
-	spin_unlock(&peer->lock);
-	mrc_peer_xmit(peer);
+	mrc_peer_refresh(peer);
+	mrc_peer_unlock_xmit(peer);
 	return HRTIMER_NORESTART;
 }
 

@@ -158,7 +158,7 @@ static struct mrc_msg *mrc_rdm_next(void *context)
 	struct mrc_msg *msg = NULL;
 	struct mrc_rdm_send *send;
 
-	spin_lock_bh(&rings->lock);
+	spin_lock(&rings->lock);
 	send = mrc_rdm_send_at(rings, rings->started);
 
 	/* An invalid write waits for those before it, so that they can succeed. */
@@ -167,7 +167,7 @@ static struct mrc_msg *mrc_rdm_next(void *context)
 		rings->started++;
 		msg = &send->msg;
 	}
-	spin_unlock_bh(&rings->lock);
+	spin_unlock(&rings->lock);
 
 	return msg;
 }
@@ -198,12 +198,12 @@ static int mrc_rdm_immediate(void *context, u32 imm, u32 len)
 	struct mrc_rings *rings = mrc_rdm_rings(context);
 	int err = 0;
 
-	spin_lock_bh(&rings->lock);
+	spin_lock(&rings->lock);
 	if (mrc_cq_source_posted(&rings->recv, rings->recv.done))
 		mrc_rdm_end_recv(rings, imm, len, 0);
 	else
 		err = -ENOBUFS;
-	spin_unlock_bh(&rings->lock);
+	spin_unlock(&rings->lock);
 
 	return err;
 }

@@ -289,11 +289,11 @@ int mrc_stream_rx_place(void *context, const struct mrc_write *write, struct sk_
 	if (skb_orphan_frags_rx(skb, GFP_ATOMIC | __GFP_NOWARN))
 		return -ENOBUFS;
 
-	spin_lock_bh(&stream->lock);
+	spin_lock(&stream->lock);
 	closed = stream->rx.closed;
 	if (!closed)
 		ret = mrc_stream_rx_admit(stream, write, skb);
-	spin_unlock_bh(&stream->lock);
+	spin_unlock(&stream->lock);
 
 	/* As with TCP, the peer learns by a reset that its data went unread. */
 	if (closed)

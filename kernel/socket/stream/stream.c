@@ -146,13 +146,13 @@ static struct mrc_msg *mrc_stream_next(void *context)
 	struct mrc_stream *stream = context;
 	struct mrc_msg *msg;
 
-	spin_lock_bh(&stream->lock);
+	spin_lock(&stream->lock);
 	msg = mrc_stream_tx_next(stream);
 	if (!stream->tx.stalled && mrc_stream_tx_is_stalled(stream)) {
 		stream->tx.stalled = true;
 		mrc_stream_arm_timer(stream);
 	}
-	spin_unlock_bh(&stream->lock);
+	spin_unlock(&stream->lock);
 	return msg;
 }
 
@@ -165,7 +165,7 @@ static int mrc_stream_immediate(void *context, u32 imm, u32 len)
 	if (len)
 		return -EPROTO;
 
-	spin_lock_bh(&stream->lock);
+	spin_lock(&stream->lock);
 	switch (FIELD_GET(MRC_STREAM_IMM_KIND, imm)) {
 	case MRC_STREAM_IMM_CREDIT:
 		err = mrc_stream_tx_credit(stream, offset);
@@ -174,7 +174,7 @@ static int mrc_stream_immediate(void *context, u32 imm, u32 len)
 		err = mrc_stream_rx_fin(stream, offset);
 		break;
 	}
-	spin_unlock_bh(&stream->lock);
+	spin_unlock(&stream->lock);
 	return err;
 }
 
@@ -183,13 +183,13 @@ static void mrc_stream_progress(void *context)
 	struct mrc_stream *stream = context;
 	bool credited, finished;
 
-	spin_lock_bh(&stream->lock);
+	spin_lock(&stream->lock);
 	stream->heard = jiffies;
 	mrc_stream_rx_notify(stream);
 	credited = mrc_stream_tx_notify(stream);
 	mrc_stream_follow_fins(stream);
 	finished = mrc_stream_finish(stream);
-	spin_unlock_bh(&stream->lock);
+	spin_unlock(&stream->lock);
 
 	if (finished)
 		mrc_qp_close(stream->qp);

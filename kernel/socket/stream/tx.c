@@ -175,7 +175,7 @@ void mrc_stream_tx_complete(void *context, struct mrc_msg *msg, int error)
 	struct mrc_stream_tx *tx = &stream->tx;
 	struct mrc_chunk *chunk;
 
-	spin_lock_bh(&stream->lock);
+	spin_lock(&stream->lock);
 	if (msg == &tx->fin_msg) {
 		if (!error)
 			WRITE_ONCE(tx->fin, MRC_FIN_DELIVERED);
@@ -190,7 +190,7 @@ void mrc_stream_tx_complete(void *context, struct mrc_msg *msg, int error)
 		if (list_empty(&chunk->node))
 			mrc_chunk_free(tx, chunk);
 	}
-	spin_unlock_bh(&stream->lock);
+	spin_unlock(&stream->lock);
 }
 
 int mrc_stream_tx_credit(struct mrc_stream *stream, u32 offset)
