@@ -4,7 +4,7 @@
  * A NIC cannot be relied on for that: under SRv6 it sees one flow for each peer. So the
  * packets that a processor receives wait in its inbox until the driver's poll has ended, and
  * the processor then handles them. A long inbox shows that the processor is falling behind,
- * and wakes helpers, which the scheduler puts on idle processors. The helpers take from the
+ * and wakes helpers on other processors of its NUMA node. The helpers take from the
  * same queue, so no packet waits for a helper to run. A SACK makes room for more writes,
  * which whoever handles the SACK sends. So sending spreads in the same way.
  *
@@ -12,6 +12,9 @@
  * released its locks before they are received.
  */
 
+#include <linux/moduleparam.h>
+#include <linux/sched/isolation.h>
+#include <linux/sched/stat.h>
 #include <linux/sizes.h>
 
 #include "fabric/inbox.h"
@@ -22,17 +25,22 @@
 #define MRC_INBOX_WEIGHT	SZ_4M	/* beyond which packets are better left in the NIC's ring */
 #define MRC_INBOX_LOOPBACK	16384	/* packets */
 #define MRC_WEIGHT_MIN		SZ_1K
+#define MRC_BEHIND_NS		200000	/* for which a long inbox shows that its processor is busy */
 
 struct mrc_helper {
 	struct work_struct work;
 	struct mrc_inbox *inbox;
+	int cpu;		/* where it runs, or last ran */
+	bool crowded;		/* another task wanted that processor */
 };
 
 /**
  * struct mrc_inbox - the packets that one processor has received for one device
- * @packets: the packets; its lock guards @weight and @awake too
+ * @packets: the packets; its lock guards all up to @recruit_ns too
  * @weight: the sum of their weights
  * @awake: a bit for each of @helpers that is queued or running
+ * @behind_ns: when the inbox last needed help; other processors read this
+ * @recruit_ns: when to look for a processor again, after none was free
  * @deliver: handles one packet
  * @napi: handles @packets on the inbox's own processor
  * @helpers: and these on others
@@ -41,12 +49,23 @@ struct mrc_inbox {
 	struct sk_buff_head packets;
 	u32 weight;
 	u8 awake;
+	u64 behind_ns;
+	u64 recruit_ns;
 	mrc_deliver_t *deliver;
 	struct napi_struct napi;
 	struct mrc_helper helpers[MRC_HELPERS];
 };
 
+static unsigned int helpers __read_mostly = MRC_HELPERS;
+module_param(helpers, uint, 0644);
+MODULE_PARM_DESC(helpers, "Other processors that may help one with its packets (default and most: 7)");
+
 static struct workqueue_struct *mrc_helpers_wq;
+
+static u32 mrc_helpers_allowed(void)
+{
+	return min3(READ_ONCE(helpers), num_online_cpus() - 1, (u32)MRC_HELPERS);
+}
 
 /* The bytes that @skb brings to be handled or, if it is a SACK, lets be sent. */
 static u32 mrc_inbox_weigh(const struct sk_buff *skb)
@@ -107,6 +126,7 @@ static void mrc_inbox_help(struct work_struct *work)
 	struct mrc_inbox *inbox = helper->inbox;
 	u32 batch, weight;
 
+	WRITE_ONCE(helper->crowded, !single_task_running());
 	do {
 		batch = 0;
 		local_bh_disable();
@@ -117,6 +137,54 @@ static void mrc_inbox_help(struct work_struct *work)
 		local_bh_enable();
 		cond_resched();
 	} while (weight);
+}
+
+/* Whether @helper may run on @cpu: one that is not isolated, has no other helper of the same
+ * inbox, and keeps up with its own packets.
+ */
+static bool mrc_helper_may_use(const struct mrc_helper *helper, int cpu, u64 now)
+{
+	const struct mrc_inbox *inbox = helper->inbox;
+	const struct mrc_dev *mdev = netdev_priv(inbox->napi.dev);
+	int i;
+
+	for (i = 0; i < MRC_HELPERS; i++)
+		if (inbox->awake & BIT(i) && inbox->helpers[i].cpu == cpu)
+			return false;
+
+	return cpu_online(cpu) && housekeeping_test_cpu(cpu, HK_TYPE_DOMAIN) &&
+	       now >= READ_ONCE(per_cpu_ptr(mdev->inboxes, cpu)->behind_ns) + MRC_BEHIND_NS;
+}
+
+/* Finds @helper a processor of this NUMA node. It keeps the one that it had to itself. */
+static bool mrc_helper_place(struct mrc_helper *helper, u64 now)
+{
+	int cpu, first = (helper->cpu + READ_ONCE(helper->crowded)) % nr_cpu_ids;
+
+	for_each_cpu_wrap(cpu, cpumask_of_node(numa_node_id()), first) {
+		if (mrc_helper_may_use(helper, cpu, now)) {
+			helper->cpu = cpu;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The inbox is long enough for one more helper. Returns that helper, if it can run. */
+static struct mrc_helper *mrc_inbox_recruit(struct mrc_inbox *inbox, u32 index)
+{
+	u64 now = ktime_get_ns();
+
+	WRITE_ONCE(inbox->behind_ns, now);
+	if (now < inbox->recruit_ns)
+		return NULL;
+
+	if (!mrc_helper_place(&inbox->helpers[index], now)) {
+		inbox->recruit_ns = now + MRC_BEHIND_NS / 4;
+		return NULL;
+	}
+	inbox->awake |= BIT(index);
+	return &inbox->helpers[index];
 }
 
 /* Returns whether the inbox is too long. */
@@ -131,14 +199,12 @@ static bool mrc_inbox_add(struct mrc_inbox *inbox, struct sk_buff *skb)
 	__skb_queue_tail(&inbox->packets, skb);
 
 	next = ffz(inbox->awake);
-	if (next < min3(weight / MRC_HELPER_WEIGHT, num_online_cpus() - 1, (u32)MRC_HELPERS)) {
-		inbox->awake |= BIT(next);
-		helper = &inbox->helpers[next];
-	}
+	if (next < min(weight / MRC_HELPER_WEIGHT, mrc_helpers_allowed()))
+		helper = mrc_inbox_recruit(inbox, next);
 	spin_unlock(&inbox->packets.lock);
 
 	if (helper)
-		queue_work(mrc_helpers_wq, &helper->work);
+		queue_work_on(helper->cpu, mrc_helpers_wq, &helper->work);
 	if (!weight)
 		napi_schedule(&inbox->napi);
 	return weight > MRC_INBOX_WEIGHT;
@@ -150,7 +216,7 @@ void mrc_inbox_receive(struct mrc_dev *mdev, struct sk_buff *skb)
 	struct mrc_inbox *inbox = this_cpu_ptr(mdev->inboxes);
 
 	if (skb_queue_empty_lockless(&inbox->packets) &&
-	    (num_online_cpus() == 1 || mrc_inbox_weigh(skb) == MRC_WEIGHT_MIN))
+	    (!mrc_helpers_allowed() || mrc_inbox_weigh(skb) == MRC_WEIGHT_MIN))
 		inbox->deliver(mdev, skb);
 	else if (mrc_inbox_add(inbox, skb))
 		mrc_inbox_handle(inbox, 0);
@@ -184,6 +250,7 @@ int mrc_inboxes_init(struct mrc_dev *mdev, mrc_deliver_t *deliver)
 		for (i = 0; i < MRC_HELPERS; i++) {
 			INIT_WORK(&inbox->helpers[i].work, mrc_inbox_help);
 			inbox->helpers[i].inbox = inbox;
+			inbox->helpers[i].cpu = cpu;
 		}
 		set_bit(NAPI_STATE_NO_BUSY_POLL, &inbox->napi.state);
 		netif_napi_add(mdev->dev, &inbox->napi, mrc_inbox_poll);
@@ -222,10 +289,9 @@ void mrc_inboxes_free(struct mrc_dev *mdev)
 	free_percpu(mdev->inboxes);
 }
 
-/* An operator can confine the helpers in /sys/devices/virtual/workqueue/mrc-helpers. */
 int mrc_helpers_init(void)
 {
-	mrc_helpers_wq = alloc_workqueue("mrc-helpers", WQ_UNBOUND | WQ_SYSFS, 0);
+	mrc_helpers_wq = alloc_workqueue("mrc-helpers", WQ_PERCPU | WQ_CPU_INTENSIVE, 0);
 	return mrc_helpers_wq ? 0 : -ENOMEM;
 }
 
