@@ -8,6 +8,8 @@
 #include "fabric/stats.h"
 #include "transport/peer_table.h"
 
+#define MRC_FAMILIAR_NS	(100 * NSEC_PER_MSEC)
+
 static struct sk_buff *mrc_conn_packet(struct mrc_dev *mdev, const struct mrc_handshake *msg)
 {
 	struct mrc_header hdr = {
@@ -211,6 +213,26 @@ static void mrc_conn_arm(struct mrc_conn *conn)
 	mrc_timer_reduce(&conn->timer, min(mrc_conn_retry_ns(conn), mrc_conn_expiry_ns(conn)));
 }
 
+/* A peer that has just been heard from is asked on one plane that works. That seldom fails, so
+ * the timer can wait. Any other peer is asked on every plane, as is any on a retry.
+ */
+static void mrc_conn_request_first(struct mrc_conn *conn)
+{
+	struct mrc_peer *peer = conn->qp.peer;
+	struct mrc_path_set *set = &peer->sender.paths;
+	u16 path = mrc_path_set_pick_reverse(set, conn->token % MRC_MAX_PLANES);
+
+	if (!peer->heard_ns || peer->now - peer->heard_ns > MRC_FAMILIAR_NS || set->retired ||
+	    set->recent_losses || path == MRC_PATH_NONE) {
+		mrc_conn_request_all(conn);
+		mrc_conn_arm(conn);
+		return;
+	}
+
+	mrc_conn_request(conn, set->paths[path].plane, 0);
+	mrc_timer_reduce(&conn->timer, mrc_timer_coarse(mrc_conn_retry_ns(conn)));
+}
+
 static void mrc_conn_retry(struct mrc_conn *conn)
 {
 	struct mrc_peer *peer = conn->qp.peer;
@@ -337,8 +359,7 @@ static int mrc_conn_attach(struct mrc_conn *conn, struct mrc_peer *peer, int ifi
 
 	mrc_qp_set_state(qp, MRC_QP_CONNECTING);
 	mrc_deadline_start(&conn->deadline, peer->now);
-	mrc_conn_request_all(conn);
-	mrc_conn_arm(conn);
+	mrc_conn_request_first(conn);
 	return 0;
 }
 

@@ -214,14 +214,13 @@ void mrc_path_set_followed(struct mrc_path_set *set, u16 index, u64 sent_ns, u64
 	}
 }
 
-/* A write sent on path @index at @sent_ns has arrived. The path may have been removed. */
-void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns)
+/* Counts fewer than 32 writes in the loss rates. */
+static void mrc_path_set_count_arrivals(struct mrc_path_set *set, u16 index, u64 sent_ns, u32 count)
 {
 	struct mrc_path_state *path;
 
-	mrc_path_set_followed(set, index, sent_ns, rtt_ns);
-	set->loss_rate -= set->loss_rate / 512;
-	set->recent_losses <<= 1;
+	set->loss_rate -= set->loss_rate / 512 * count;
+	set->recent_losses <<= count;
 	if (index == MRC_PATH_NONE)
 		return;
 
@@ -229,9 +228,23 @@ void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u6
 	path = &set->paths[index];
 	path->strikes = 0;
 	path->lost_write = false;
-	path->loss_rate -= (path->loss_rate + 63) / 64;
+	path->loss_rate -= (path->loss_rate * count + 63) / 64;
 	if (path->loss_rate < MRC_LOSSY_RATE / 2)
 		path->doubts = 0;
+}
+
+/* A write sent on path @index at @sent_ns has arrived. The path may have been removed. */
+void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns)
+{
+	mrc_path_set_followed(set, index, sent_ns, rtt_ns);
+	mrc_path_set_count_arrivals(set, index, sent_ns, 1);
+}
+
+/* So have @count more of its train, the last of which was sent at @sent_ns. */
+void mrc_path_set_delivered_more(struct mrc_path_set *set, u16 index, u64 sent_ns, u32 count)
+{
+	mrc_path_set_followed(set, index, sent_ns, set->latest_rtt_ns);
+	mrc_path_set_count_arrivals(set, index, sent_ns, count);
 }
 
 /* A trimmed write got through, so its plane works. Trimmed packets have priority in

@@ -260,6 +260,7 @@ u32 mrc_path_set_chance_run(const struct mrc_path_set *set);
 u64 mrc_path_set_lag_ns(const struct mrc_path_set *set, u8 plane);
 u64 mrc_path_set_loss_age_ns(const struct mrc_path_set *set, u8 plane, bool likely);
 void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns);
+void mrc_path_set_delivered_more(struct mrc_path_set *set, u16 index, u64 sent_ns, u32 count);
 void mrc_path_set_trimmed(struct mrc_path_set *set, u16 index, u64 sent_ns);
 void mrc_path_set_count_loss(struct mrc_path_set *set);
 void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now);

@@ -14,7 +14,6 @@
 #include "proto/train.h"
 
 #define MRC_SACK_SPAN		63	/* from a bitmap's first PSN to its last */
-#define MRC_TRIGGER_MIN		1024U	/* what the smallest packet counts for */
 
 /* @words is zeroed, and mrc_recv_window_words() long. */
 void mrc_recv_window_init(struct mrc_recv_window *win, u64 *words, u8 mpr, u32 first_psn)

@@ -6,8 +6,9 @@
 #include "proto/psn_map.h"
 #include "proto/wire.h"
 
+#define MRC_TRIGGER_MIN		1024U	/* what the smallest packet counts for */
 #define MRC_SACK_THRESHOLD	16384U	/* bytes of payload between SACKs */
-#define MRC_SACK_BATCH		131072U	/* and at most, when packets queue up */
+#define MRC_SACK_BATCH		262144U	/* and at most, when packets queue up */
 
 enum mrc_arrival {
 	MRC_ARRIVAL_NEW,

@@ -50,10 +50,10 @@ bool mrc_send_window_ack(struct mrc_send_window *win, u32 cack, mrc_arrived_t *a
 	if (!mrc_send_window_knows(win, cack))
 		return false;
 
-	while (mrc_psn_before(win->cack, cack)) {
-		mrc_send_window_mark(win, win->cack + 1, arrived, context);
-		mrc_send_window_advance(win);
-	}
+	while (mrc_psn_before(win->cack, cack))
+		if (!mrc_psn_map_test_and_clear(&win->arrived, ++win->cack))
+			arrived(context, win->cack);
+	mrc_send_window_advance(win);
 	return true;
 }
 

@@ -30,17 +30,33 @@ void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 pa
 	mrc_sender_charge(sender, packet->plane, size, now);
 }
 
+/* Something that processor @lane sent at @sent_ns has left this host. */
+static void mrc_sender_left(struct mrc_sender *sender, u8 lane, u64 sent_ns)
+{
+	sender->lane_ns[lane] = max(sender->lane_ns[lane], sent_ns);
+}
+
 /* The latest copy of @packet has arrived. @rtt_ns may be 0. */
 void mrc_sender_delivered(struct mrc_sender *sender, const struct mrc_packet *packet, u64 rtt_ns)
 {
-	sender->lane_ns[packet->lane] = max(sender->lane_ns[packet->lane], packet->sent_ns);
+	mrc_sender_left(sender, packet->lane, packet->sent_ns);
 	mrc_path_set_delivered(&sender->paths, packet->path, packet->sent_ns, rtt_ns);
+}
+
+/* So have @count more of its train, first copies all, which are in flight no longer. */
+void mrc_sender_delivered_more(struct mrc_sender *sender, const struct mrc_packet *packet,
+			       u32 count)
+{
+	mrc_sender_left(sender, packet->lane, packet->sent_ns + count);
+	mrc_path_set_delivered_more(&sender->paths, packet->path, packet->sent_ns + count, count);
+	sender->cc.inflight -= count * packet->size;
+	sender->paths.planes[packet->plane].inflight -= count * packet->size;
 }
 
 /* So has a probe that followed the writes through their queues. */
 void mrc_sender_followed(struct mrc_sender *sender, u16 path, u8 lane, u64 sent_ns, u64 rtt_ns)
 {
-	sender->lane_ns[lane] = max(sender->lane_ns[lane], sent_ns);
+	mrc_sender_left(sender, lane, sent_ns);
 	mrc_path_set_followed(&sender->paths, path, sent_ns, rtt_ns);
 }
 

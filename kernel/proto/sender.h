@@ -85,6 +85,8 @@ void mrc_sender_charge(struct mrc_sender *sender, u8 plane, u32 size, u64 now);
 void mrc_sender_add(struct mrc_sender *sender, struct mrc_packet *packet, u16 path, u32 size,
 		    u64 now);
 void mrc_sender_delivered(struct mrc_sender *sender, const struct mrc_packet *packet, u64 rtt_ns);
+void mrc_sender_delivered_more(struct mrc_sender *sender, const struct mrc_packet *packet,
+			       u32 count);
 void mrc_sender_followed(struct mrc_sender *sender, u16 path, u8 lane, u64 sent_ns, u64 rtt_ns);
 void mrc_sender_remove(struct mrc_sender *sender, const struct mrc_packet *packet);
 bool mrc_sender_mark(struct mrc_sender *sender, u16 path, enum mrc_mark mark, u64 now);

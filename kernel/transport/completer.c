@@ -13,9 +13,9 @@
 struct mrc_feedback {
 	struct mrc_qp *qp;
 	const struct mrc_header *hdr;	/* the SACK, or NULL */
-	u32 trigger;			/* the PSN that the SACK answers */
-	u64 sent_ns;			/* when the packet last taken in was sent */
-	u16 path;			/* and its path */
+	u32 trigger;			/* the PSN that it answers */
+	struct mrc_packet leader;	/* the packet last taken in by itself */
+	u32 followers;			/* how many of its train have been taken in since */
 	struct mrc_nscc_feedback cc;	/* what congestion control is to be told */
 };
 
@@ -94,13 +94,14 @@ static void mrc_completer_mark(struct mrc_peer *peer, u16 path, enum mrc_mark ma
 		mrc_stat_inc(peer->mdev, MRC_STAT_PATHS_SKIPPED);
 }
 
-/* Congestion control gets one sample from each SACK: that of the packet that triggered it. */
+/* Congestion control gets one sample from each SACK: that of the packet that triggered it. An
+ * ACK that comes in place of a SACK gives one too.
+ */
 static void mrc_completer_sample(struct mrc_feedback *fb, const struct mrc_packet *packet)
 {
-	const struct mrc_sack *sack = &fb->hdr->sack;
 	struct mrc_peer *peer = fb->qp->peer;
 	u64 rtt_ns = peer->now - packet->sent_ns;
-	u64 service_ns = (u64)sack->timestamp << MRC_TIMESTAMP_SHIFT;
+	u64 service_ns = fb->hdr ? (u64)fb->hdr->sack.timestamp << MRC_TIMESTAMP_SHIFT : 0;
 
 	if (fb->qp->remote.caps & MRC_CAP_SERVICE_TIME && service_ns < rtt_ns)
 		rtt_ns -= service_ns;
@@ -109,7 +110,7 @@ static void mrc_completer_sample(struct mrc_feedback *fb, const struct mrc_packe
 		mrc_queue_overtaken(peer->mdev, &peer->waiter, packet->plane);
 
 	fb->cc.rtt_ns = mrc_sender_fabric_rtt_ns(&peer->sender, packet, rtt_ns);
-	fb->cc.marked = sack->mark == MRC_MARK_SKIP;
+	fb->cc.marked = fb->hdr && fb->hdr->sack.mark == MRC_MARK_SKIP;
 }
 
 /* Whether feedback that reports @packet, which is not its trigger, came of its own accord.
@@ -121,13 +122,18 @@ static bool mrc_completer_is_prompt(const struct mrc_feedback *fb, const struct 
 	       !(fb->hdr && (fb->hdr->sack.probe || fb->hdr->rtx));
 }
 
-static void mrc_completer_arrived(void *context, u32 psn)
+/* Whether the feedback is an ACK that stands in for the SACK of @packet. */
+static bool mrc_completer_is_lone(const struct mrc_feedback *fb, const struct mrc_packet *packet)
 {
-	struct mrc_feedback *fb = context;
-	struct mrc_sent *sent = mrc_requester_record(&fb->qp->req, psn);
+	return !fb->hdr && packet->psn == fb->trigger && !fb->cc.bytes &&
+	       mrc_qp_has(fb->qp, MRC_EXT_LONE_ACKS);
+}
+
+static void mrc_completer_take_in(struct mrc_feedback *fb, struct mrc_sent *sent)
+{
 	const struct mrc_packet *packet = &sent->packet;
 	bool probed = fb->hdr && fb->hdr->sack.probe;
-	const struct mrc_header *sack = !probed && psn == fb->trigger ? fb->hdr : NULL;
+	const struct mrc_header *sack = !probed && packet->psn == fb->trigger ? fb->hdr : NULL;
 	bool echoed = sack && mrc_packet_is_echoed(packet, sack->sack.entropy, sack->rtx);
 	struct mrc_peer *peer = fb->qp->peer;
 	struct mrc_path_set *set = &peer->sender.paths;
@@ -135,13 +141,8 @@ static void mrc_completer_arrived(void *context, u32 psn)
 	if (mrc_loss_review(&peer->sender, packet, sack, peer->now))
 		mrc_stat_inc(peer->mdev, MRC_STAT_LOST_SPURIOUS);
 
-	/* A train is one sample of the round trip. Of several copies of a packet, only an echo
-	 * tells which one arrived.
-	 */
-	if (!echoed && packet->tries == 1 && packet->path == fb->path &&
-	    packet->sent_ns == fb->sent_ns + 1) {
-		mrc_sender_delivered(&peer->sender, packet, set->latest_rtt_ns);
-	} else if (echoed || packet->tries == 1) {
+	/* Of several copies, only an echo tells which one arrived. */
+	if (echoed || packet->tries == 1) {
 		u64 rtt_ns = echoed || mrc_completer_is_prompt(fb, packet) ?
 			     peer->now - packet->sent_ns : 0;
 		bool keeps_up = rtt_ns && mrc_path_set_measure(set, packet->plane, rtt_ns,
@@ -153,14 +154,43 @@ static void mrc_completer_arrived(void *context, u32 psn)
 			mrc_completer_mark(peer, packet->path, sack->sack.mark);
 
 		/* A lagging plane has a limit of its own, and must not slow the others. */
-		if (echoed && keeps_up && packet->tries <= 2)
+		if (keeps_up && (echoed ? packet->tries <= 2 : mrc_completer_is_lone(fb, packet)))
 			mrc_completer_sample(fb, packet);
 	}
 
-	fb->sent_ns = packet->sent_ns;
-	fb->path = packet->path;
+	fb->leader = *packet;
 	fb->cc.bytes += packet->size;
 	mrc_requester_remove(peer, sent);
+}
+
+static void mrc_completer_end_train(struct mrc_feedback *fb)
+{
+	if (!fb->followers)
+		return;
+
+	mrc_sender_delivered_more(&fb->qp->peer->sender, &fb->leader, fb->followers);
+	fb->cc.bytes += fb->followers * fb->leader.size;
+	fb->followers = 0;
+}
+
+/* A train is one sample of the round trip, so the packets after its first are only counted. */
+static void mrc_completer_arrived(void *context, u32 psn)
+{
+	struct mrc_feedback *fb = context;
+	struct mrc_sent *sent = mrc_requester_record(&fb->qp->req, psn);
+	const struct mrc_packet *packet = &sent->packet;
+
+	if (packet->sent_ns == fb->leader.sent_ns + fb->followers + 1 && psn != fb->trigger &&
+	    packet->path == fb->leader.path && packet->entropy == fb->leader.entropy &&
+	    packet->plane == fb->leader.plane && packet->size == fb->leader.size &&
+	    packet->tries == 1 && !packet->loss && fb->followers < MRC_TRAIN_PACKETS) {
+		fb->followers++;
+		mrc_requester_forget(fb->qp->peer, sent);
+		return;
+	}
+
+	mrc_completer_end_train(fb);
+	mrc_completer_take_in(fb, sent);
 }
 
 static void mrc_completer_finish(struct mrc_feedback *fb, u32 old_cack)
@@ -168,6 +198,7 @@ static void mrc_completer_finish(struct mrc_feedback *fb, u32 old_cack)
 	struct mrc_qp *qp = fb->qp;
 	struct mrc_peer *peer = qp->peer;
 
+	mrc_completer_end_train(fb);
 	if (qp->req.win.cack != old_cack) {
 		mrc_deadline_progress(&qp->req.deadline, peer->now);
 		qp->req.refusals = 0;
@@ -194,6 +225,7 @@ static bool mrc_completer_sack(struct mrc_qp *qp, const struct mrc_header *hdr)
 	if (!mrc_send_window_sack(win, sack, mrc_completer_arrived, &fb))
 		return false;
 
+	mrc_completer_end_train(&fb);
 	if (sack->probe) {
 		int path = mrc_peer_probe_finish(peer, sack->ack_offset);
 
@@ -213,7 +245,7 @@ bool mrc_completer_ack(struct mrc_qp *qp, u32 wire_psn)
 {
 	struct mrc_requester *req = &qp->req;
 	u32 psn = mrc_send_window_expand(&req->win, wire_psn);
-	struct mrc_feedback fb = { .qp = qp };
+	struct mrc_feedback fb = { .qp = qp, .trigger = psn };
 	u32 old_cack = req->win.cack;
 	struct mrc_msg *msg, *next;
 

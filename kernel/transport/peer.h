@@ -10,8 +10,8 @@
  *	spin_unlock_bh(&peer->lock);
  *	mrc_peer_xmit(peer);
  *
- * On the data path, mrc_peer_unlock_xmit() is the last two in one. mrc_peer_xmit_control() will
- * do if no window has opened and no queue pair has failed.
+ * On the data path, mrc_peer_unlock_xmit() does the last two steps in one.
+ * mrc_peer_xmit_control() will do if no window has opened and no queue pair has failed.
  */
 #ifndef _MRC_TRANSPORT_PEER_H
 #define _MRC_TRANSPORT_PEER_H
@@ -32,11 +32,11 @@
 #define MRC_EXT_PADDED_PROBES	BIT(3)	/* answers an EV probe as long as a write */
 #define MRC_EXT_ORDERED_NAKS	BIT(4)	/* sends a NAK only once all before has succeeded */
 #define MRC_EXT_TRAINS		BIT(5)	/* takes trains, and their UDP checksums */
+#define MRC_EXT_LONE_ACKS	BIT(6)	/* needs no SACK beside an ACK that says as much */
 
 /* What every release of this module does, and so a far end that speaks the handshake. */
 #define MRC_EXT_HANDSHAKE	(BIT(5) - 1)
 
-#define MRC_RELAXED_NS		(1ULL << 20)
 #define MRC_PROBE_SLOTS		128
 #define MRC_PMTUS		5	/* from MRC_PMTU_MIN to MRC_PMTU_MAX */
 
@@ -222,11 +222,11 @@ static inline u64 mrc_peer_timeout_ns(const struct mrc_peer *peer)
 }
 
 /* When to set a timer for @due_ns that will most likely find nothing to do, as feedback comes
- * first. A busy processor takes one interrupt in a millisecond for all of those.
+ * first. A busy processor has no time for an interrupt in each round trip.
  */
 static inline u64 mrc_peer_relax(const struct mrc_peer *peer, u64 due_ns)
 {
-	return peer->busy && due_ns > peer->now ? due_ns | (MRC_RELAXED_NS - 1) : due_ns;
+	return peer->busy && due_ns > peer->now ? mrc_timer_coarse(due_ns) : due_ns;
 }
 
 /* Whether any queue pair has a packet to send, be it new or lost. */

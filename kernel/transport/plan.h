@@ -8,7 +8,7 @@
 #include "transport/qp.h"
 
 #define MRC_BURST_WRITES	16	/* each a packet or a train */
-#define MRC_BURST_BYTES		SZ_128K
+#define MRC_BURST_BYTES		SZ_256K
 #define MRC_RETRY_NS		NSEC_PER_MSEC	/* with no plane or no memory */
 
 enum mrc_trains_mode {

@@ -19,7 +19,8 @@
 #define MRC_SIGNATURE		0x4d52
 #define MRC_COUNTERSIGNATURE	0xb2ad
 #define MRC_EXT_COUNTERSIGNED	\
-	(MRC_EXT_EAGER_ACKS | MRC_EXT_FAST_RESENDS | MRC_EXT_LIMITS_QUERY | MRC_EXT_TRAINS)
+	(MRC_EXT_EAGER_ACKS | MRC_EXT_FAST_RESENDS | MRC_EXT_LIMITS_QUERY | MRC_EXT_TRAINS | \
+	 MRC_EXT_LONE_ACKS)
 
 static const struct mrc_header mrc_ev_probe = {
 	.opcode = MRC_OP_ENDPOINT_REQ,
@@ -178,9 +179,10 @@ bool mrc_peer_probe_answered(struct mrc_peer *peer, const struct mrc_header *res
 	if (mrc_peer_probe_finish(peer, response->psn) < 0)
 		return false;
 
-	peer->extensions &= ~MRC_EXT_COUNTERSIGNED;
 	if (response->endpoint.timestamp == MRC_COUNTERSIGNATURE)
-		peer->extensions |= MRC_EXT_COUNTERSIGNED;
+		WRITE_ONCE(peer->extensions, peer->extensions | MRC_EXT_COUNTERSIGNED);
+	else
+		WRITE_ONCE(peer->extensions, peer->extensions & ~MRC_EXT_COUNTERSIGNED);
 	return true;
 }
 

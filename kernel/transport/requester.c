@@ -104,13 +104,12 @@ u32 mrc_requester_add_like(const struct mrc_sent *first, u32 count, struct list_
 	return added;
 }
 
-/* Frees the record of a packet that has arrived, or whose queue pair has failed. */
-void mrc_requester_remove(struct mrc_peer *peer, struct mrc_sent *sent)
+/* Frees the record of a packet, whose bytes the caller takes out of flight. */
+void mrc_requester_forget(struct mrc_peer *peer, struct mrc_sent *sent)
 {
 	struct mrc_sent_chunk **chunk = mrc_requester_chunk(&sent->qp->req, sent->packet.psn);
 
 	list_del(&sent->node);
-	mrc_sender_remove(&peer->sender, &sent->packet);
 	if (--(*chunk)->used)
 		return;
 
@@ -119,6 +118,13 @@ void mrc_requester_remove(struct mrc_peer *peer, struct mrc_sent *sent)
 	else
 		peer->spare_chunk = *chunk;
 	*chunk = NULL;
+}
+
+/* Frees the record of a packet that has arrived, or whose queue pair has failed. */
+void mrc_requester_remove(struct mrc_peer *peer, struct mrc_sent *sent)
+{
+	mrc_sender_remove(&peer->sender, &sent->packet);
+	mrc_requester_forget(peer, sent);
 }
 
 static void mrc_requester_pause(struct mrc_qp *qp)
@@ -247,8 +253,11 @@ u64 mrc_requester_expiry_ns(const struct mrc_qp *qp)
 
 void mrc_requester_arm(struct mrc_qp *qp)
 {
+	const struct mrc_msg *oldest = list_first_entry_or_null(&qp->req.msgs, struct mrc_msg, node);
 	u64 due_ns = min(mrc_requester_retry_ns(qp), mrc_requester_expiry_ns(qp));
 
+	if (oldest && oldest->patient)
+		due_ns = mrc_timer_coarse(due_ns);
 	mrc_timer_reduce(&qp->req.timer, mrc_peer_relax(qp->peer, due_ns));
 }
 

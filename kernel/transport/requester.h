@@ -126,6 +126,7 @@ void *mrc_requester_alloc(const struct mrc_qp_end *remote, gfp_t gfp);
 void mrc_requester_start(struct mrc_qp *qp, void *memory);
 struct mrc_sent *mrc_requester_add(struct mrc_qp *qp);
 u32 mrc_requester_add_like(const struct mrc_sent *first, u32 count, struct list_head *list);
+void mrc_requester_forget(struct mrc_peer *peer, struct mrc_sent *sent);
 void mrc_requester_remove(struct mrc_peer *peer, struct mrc_sent *sent);
 void mrc_requester_lose(struct mrc_peer *peer, struct mrc_sent *sent, enum mrc_loss why);
 void mrc_requester_fetch(struct mrc_qp *qp);

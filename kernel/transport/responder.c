@@ -480,6 +480,16 @@ static u8 mrc_responder_next_plane(struct mrc_responder *resp)
 	return resp->reply_plane;
 }
 
+/* Whether the ACK that is due says all that a SACK would, after one short message. */
+static bool mrc_responder_ack_suffices(const struct mrc_qp *qp)
+{
+	const struct mrc_responder *resp = &qp->resp;
+
+	return READ_ONCE(qp->peer->extensions) & MRC_EXT_LONE_ACKS && resp->win.ack_owed &&
+	       resp->win.trigger_bytes <= MRC_TRIGGER_MIN && resp->succeeded == resp->win.highest &&
+	       !READ_ONCE(resp->pressure) && !resp->restores;
+}
+
 static void mrc_responder_end_batch(struct tasklet_struct *tasklet)
 {
 	struct mrc_qp *qp = from_tasklet(qp, tasklet, resp.batch_end);
@@ -490,9 +500,13 @@ static void mrc_responder_end_batch(struct tasklet_struct *tasklet)
 	rcu_read_lock();
 	spin_lock(&resp->lock);
 	if (resp->sack_owed) {
+		bool lone = mrc_responder_ack_suffices(qp);
+
 		t.echo = resp->postponed;
 		t.echo.plane = mrc_responder_next_plane(resp);
 		mrc_responder_prepare_plain_sack(&t);
+		if (lone)
+			t.sack.opcode = 0;
 		if (resp->win.ack_owed)
 			mrc_responder_prepare_ack(&t);
 	}
@@ -500,7 +514,7 @@ static void mrc_responder_end_batch(struct tasklet_struct *tasklet)
 	resp->progress_owed = false;
 	spin_unlock(&resp->lock);
 
-	if (t.sack.opcode)
+	if (t.sack.opcode || t.ack.opcode)
 		mrc_responder_reply(&t);
 	if (progress && !READ_ONCE(qp->closed))
 		qp->ops->progress(qp->context);

@@ -33,6 +33,12 @@ static inline void mrc_timer_reduce(struct mrc_timer *timer, u64 deadline_ns)
 	hrtimer_start(&timer->hrtimer, ns_to_ktime(deadline_ns), HRTIMER_MODE_ABS_SOFT);
 }
 
+/* Rounds up to about a millisecond, so that many timers share one interrupt. */
+static inline u64 mrc_timer_coarse(u64 deadline_ns)
+{
+	return deadline_ns | GENMASK_ULL(19, 0);
+}
+
 /* The handler calls this once it has the owner's lock. */
 static inline void mrc_timer_fired(struct mrc_timer *timer)
 {

@@ -113,6 +113,7 @@ struct mrc_qp_attr {
  * @imm: the Immediate, in host order
  * @has_imm: this is a Write with Immediate
  * @lazy: the message is small, and neither end waits for its completion
+ * @patient: no message follows, and this one's loss need not be found within a millisecond
  */
 struct mrc_msg {
 	u64 va;
@@ -121,6 +122,7 @@ struct mrc_msg {
 	u32 imm;
 	bool has_imm;
 	bool lazy;
+	bool patient;
 
 	/* private: the requester's */
 	u16 msn;

@@ -85,6 +85,7 @@ static struct mrc_msg *mrc_stream_control(struct mrc_msg *msg, enum mrc_stream_i
 {
 	*msg = (struct mrc_msg) {
 		.has_imm = true,
+		.patient = kind == MRC_STREAM_IMM_FIN,
 		.imm = FIELD_PREP(MRC_STREAM_IMM_KIND, kind) | (offset & MRC_STREAM_IMM_OFFSET),
 	};
 	return msg;
