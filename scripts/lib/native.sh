@@ -6,6 +6,7 @@
 
 # User-Mode Linux would compute CRCs from a table. Have it use the x86 kernel's vector code. The
 # host saves the vector registers around each signal, and lists only the features that it enabled.
+# shellcheck disable=SC2016 # These are make's variables.
 enable_vector_crc() {
 	sed -i -e '/depends on !UML/d' -e 's/default y if X86$/& || UML_X86/' "$1/Kconfig"
 	sed -i 's/^crc32-$(CONFIG_X86)/crc32-$(CONFIG_UML_X86)/' "$1/Makefile"

@@ -1,16 +1,18 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: stock
-"""What a packet and a change cost, by counting: allocations, copies, replies and calls."""
+"""What a packet and a change cost, by counting: buffers, copies, replies, calls and processors."""
 
 import re
 import subprocess
 from pathlib import Path
 
 from mrctest.crowd import idle_peers
-from mrctest.flows import FLOWS, MIB
+from mrctest.flows import FLOWS, MIB, RdmFlow
 from mrctest.lab import Lab, sh
-from mrctest.tap import check, defer, note, run
+from mrctest.sockets import WRITE, connect_streams
+from mrctest.tap import check, defer, note, run, scope
+from mrctest.trains import ALWAYS, NEVER, set_parameter, set_trains
 
 TRACING = Path("/run/tracing")
 SIZE = 16 * MIB
@@ -46,7 +48,8 @@ def warm_flow(lab, kind):
 def payload_is_copied_once(lab, kind):
     flow = warm_flow(lab, kind)
     attached = counter("net/net_dev_start_xmit", "data_len")
-    copied = [counter("cost/skb_copy_bits", "len"), counter("skb/skb_copy_datagram_iovec", "len")]
+    copied = [counter("cost/skb_copy_bits", "len"), counter("cost/mrc_mr_place", "len"),
+              counter("skb/skb_copy_datagram_iovec", "len")]
     reshaped = [counter("cost/__pskb_pull_tail"), counter("cost/pskb_expand_head")]
     flow.transfer(SIZE)
     assert attached() >= SIZE, "the sender copied payload into its packets"
@@ -55,6 +58,7 @@ def payload_is_copied_once(lab, kind):
 
 
 def packet_takes_one_buffer(lab, kind):
+    set_trains(NEVER)
     flow = warm_flow(lab, kind)
     sent = counter("net/net_dev_start_xmit")
     allocations = [counter("kmem/kmalloc"), counter("kmem/kmem_cache_alloc")]
@@ -63,6 +67,65 @@ def packet_takes_one_buffer(lab, kind):
     each = (sum(count() for count in allocations) - before) / sent()
     note(f"{each:.2f} allocations for each packet")
     assert 0 < each < 2.5, "an skb and its head are two"
+
+
+def train_takes_one_buffer(lab, kind):
+    """A train also shares the search for its queue pair, and the check of its lower headers."""
+    set_trains(ALWAYS)
+    flow = warm_flow(lab, kind)
+    counts = {event: counter(event) for event in (
+        "net/net_dev_start_xmit", "cost/mrc_qp_lookup", "cost/mrc_wire_build",
+        "cost/mrc_icrc_lower")}
+    flow.transfer(SIZE)
+    each = {event: round(count() / (SIZE / PMTU), 2) for event, count in counts.items()}
+    note(f"for each packet: {each}")
+    assert 0 < each["net/net_dev_start_xmit"] < 0.3 and 0 < each["cost/mrc_qp_lookup"] < 0.3
+    assert 0 < each["cost/mrc_wire_build"] < 0.5 and 0 < each["cost/mrc_icrc_lower"] < 0.5
+
+
+def short_write_draws_one_reply(lab):
+    flow = RdmFlow(lab.h0, lab.h1, chunk=2)
+    flow.transfer(2)
+    counted = lab.h1.count()
+    for _ in range(20):
+        flow.near.write(flow.source_key, 0, 2, flow.key, 0)
+        assert not flow.near.wait(WRITE).error
+    counters = counted()
+    # A pause of the guest sets off a probe, which is answered by both.
+    assert counters["tx-acks"] >= 20 and counters["tx-sacks"] < 10, counters
+
+
+def known_peer_is_asked_once(lab):
+    addresses = lab.h0.new_address(), lab.h1.new_address()
+    connect_streams(lab.h0, lab.h1, addresses=addresses)
+    counted = lab.h0.count()
+    for _ in range(20):
+        connect_streams(lab.h0, lab.h1, addresses=addresses)
+    assert 2 * 20 <= counted()["tx-handshakes"] < 5 * 20, "asking on every plane takes nine"
+
+
+def shares_of_second_processor(lab, receiver):
+    """Both programs keep to the first processor, and veth receives where it sends."""
+    counts = [(counter(event), counter(event, condition="if common_cpu == 1"))
+              for event in ("cost/mrc_build", "cost/mrc_mr_place")]
+    server = subprocess.Popen(f"ip netns exec {receiver.name} taskset 1 mrc-perf server".split(),
+                              stdout=subprocess.DEVNULL)
+    defer(server.wait)
+    defer(server.kill)
+    sh(f"ip netns exec {lab.h0.name} taskset 1 mrc-perf bw {receiver.address} --no-verify "
+       f"--size 1m --bytes {4 * SIZE}")
+    shares = [second() / both() for both, second in counts]
+    note("the second processor's share of sending {:.0%}, of receiving {:.0%}".format(*shares))
+    return shares
+
+
+def connection_uses_two_processors(lab, receiver):
+    assert min(shares_of_second_processor(lab, receiver)) > 0.1
+
+
+def helpers_can_be_turned_off(lab):
+    set_parameter("helpers", 0)
+    assert max(shares_of_second_processor(lab, lab.h1)) < 0.01
 
 
 def batch_shares_a_sack(lab, kind):
@@ -110,17 +173,29 @@ def main():
     sh(f"mount -t tracefs tracefs {TRACING}")
     defer(sh, f"umount {TRACING}")
     probe("skb_copy_bits", "len=$arg4:u32")
-    probe("__pskb_pull_tail")
-    probe("pskb_expand_head")
-    probe("mrc_peer_reload")
+    probe("mrc_mr_place", "len=$arg3:u32")
+    for function in ("__pskb_pull_tail", "pskb_expand_head", "mrc_peer_reload", "mrc_qp_lookup",
+                     "mrc_wire_build", "mrc_icrc_lower", "mrc_build"):
+        probe(function)
 
     lab = Lab("--direct")
     for kind in FLOWS:
         check(f"{kind.name}: payload is attached, and copied once on arrival",
               payload_is_copied_once, lab, kind)
         check(f"{kind.name}: a packet takes one buffer", packet_takes_one_buffer, lab, kind)
+        check(f"{kind.name}: a train takes one buffer", train_takes_one_buffer, lab, kind)
         check(f"{kind.name}: a batch of packets shares a SACK", batch_shares_a_sack, lab, kind)
     check("a batch of writes shares its system calls", writes_share_system_calls, lab)
+    check("a short write draws one reply", short_write_draws_one_reply, lab)
+    check("a peer that was just heard from is asked on one plane", known_peer_is_asked_once, lab)
+    check("ranks on one host use two processors", connection_uses_two_processors, lab, lab.h0)
+    with scope():
+        for host, peer in (lab.h0, lab.h1), (lab.h1, lab.h0):
+            host.mrc(f"profile replace 0 type srv6 encap seg6-reduced sid {peer.address}")
+            defer(host.mrc, "profile replace 0 type ecmp")
+        check("under SRv6 and with no RPS, one connection uses two processors",
+              connection_uses_two_processors, lab, lab.h1)
+    check("helpers can be turned off", helpers_can_be_turned_off, lab)
     check("a route or a denial costs only the peers that it touches",
           change_costs_only_the_peers_it_touches, lab)
 

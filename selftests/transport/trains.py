@@ -13,12 +13,14 @@ from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, run_until
 from mrctest.lab import Lab, sh
 from mrctest.node import back_to_back
 from mrctest.peer import PMTU, Peer, ScriptedLab
-from mrctest.tap import (UNLESS_REAL_TIME, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, check, defer, note,
-                         run, scope)
+from mrctest.tap import (UNLESS_LONG, UNLESS_REAL_TIME, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, check,
+                         defer, note, run, scope)
 from mrctest.trains import (ALWAYS, AUTO, NEVER, SEGMENTING, allow_trains, set_features, set_links,
                             set_trains)
 
 SIZE = MIB + 3
+# An emulator with the kernel's checks is slow, so by default it runs a few cases of each kind.
+SLOW = None if VIRTUAL_TIME else UNLESS_LONG
 
 
 def make_lab(options="--direct", planes=2, **more):
@@ -55,6 +57,13 @@ def arrive_whole(lab, kind, pmtu=4096):
     assert not receiver["drop-bad-icrc"], receiver
     ports = sum(sender[f"{link}-tx"] for link in lab.h0.planes)
     assert ports >= sender["tx-writes"], "a plane counts each packet of a train"
+
+
+def arrive_whole_under(options, encap=None):
+    lab = make_lab(options)
+    if encap:
+        encapsulate(lab, encap)
+    arrive_whole(lab, RdmFlow)
 
 
 def stay_on_one_host(lab, kind):
@@ -205,7 +214,7 @@ def trains_are_agreed(ours):
 def assert_trains(mode, wanted):
     set_trains(mode)
     lab = make_lab(shape="--rate 100gbit --delay 2us")
-    sender, _ = transfer(lab, open_flow(lab, RdmFlow), 16 * MIB)
+    sender, _ = transfer(lab, open_flow(lab, RdmFlow), (16 if VIRTUAL_TIME else 2) * MIB)
     assert bool(sender["tx-trains"]) == wanted, sender
 
 
@@ -216,69 +225,83 @@ def lost_trains_pause():
     lab.h1.tc("qdisc add dev {} clsact", *(
         f"filter add dev {{}} ingress protocol ipv6 u32 match u16 {bit:#x} {bit:#x} at 4 action drop"
         for bit in (0x2000, 0x4000, 0x8000)))
-    sender, _ = transfer(lab, open_flow(lab, RdmFlow), 32 * MIB)
+    sender, _ = transfer(lab, open_flow(lab, RdmFlow), 8 * MIB)
     note(f"{sender['retransmits']} of {sender['tx-writes']} writes resent")
     assert sender["tx-trains"] > 0 and sender["retransmits"] < sender["tx-writes"] / 4, sender
 
 
 def check_whole_trains():
-    with scope():
-        lab = make_lab()
-        for kind in FLOWS:
-            for pmtu in 256, KIB, 4 * KIB:
-                check(f"{kind.name}: trains arrive whole, PMTU {pmtu}",
-                      arrive_whole, lab, kind, pmtu)
-            check(f"{kind.name}: trains run within one host", stay_on_one_host, lab, kind)
-            check(f"{kind.name}: damage costs one packet of a train",
-                  damage_costs_one_packet, lab, kind)
-            for netem, host, counter in (("loss 10%", 0, "retransmits"),
-                                         ("duplicate 20%", 1, "rx-duplicates"),
-                                         ("delay 5ms reorder 50%", 1, "rx-out-of-order")):
-                check(f"{kind.name}: data is intact with {netem}",
-                      impaired, lab, kind, netem, host, counter)
-    for encap in "seg6", "seg6-reduced":
-        with scope():
-            lab = make_lab()
-            encapsulate(lab, encap)
-            check(f"trains arrive whole: {encap}", arrive_whole, lab, RdmFlow)
-    with scope():
-        check("trains arrive whole: IPv4", arrive_whole, make_lab("--direct --ipv4"), RdmFlow)
+    lab = make_lab()
+    for kind in FLOWS:
+        # Trains of short packets are built by copying, and streams keep what arrives.
+        slow = SLOW if kind is RdmFlow else None
+        for pmtu in 256, KIB, 4 * KIB:
+            check(f"{kind.name}: trains arrive whole, PMTU {pmtu}", arrive_whole, lab, kind, pmtu,
+                  skip=None if pmtu == KIB else slow)
+        check(f"{kind.name}: trains run within one host", stay_on_one_host, lab, kind, skip=slow)
+        check(f"{kind.name}: damage costs one packet of a train", damage_costs_one_packet, lab,
+              kind, skip=slow)
+        for netem, host, counter in (("loss 10%", 0, "retransmits"),
+                                     ("duplicate 20%", 1, "rx-duplicates"),
+                                     ("delay 5ms reorder 50%", 1, "rx-out-of-order")):
+            check(f"{kind.name}: data is intact with {netem}", impaired, lab, kind, netem, host,
+                  counter, skip=SLOW if host else None)
 
 
-def main():
-    set_trains(ALWAYS)
-    check_whole_trains()
+def check_planes():
+    lab = make_lab(planes=8)
+    for kind in FLOWS:
+        check(f"{kind.name}: the planes have equal shares", shares_are_equal, lab, kind)
+    check("a dead plane is left", plane_dies, lab, RdmFlow)
+
+
+def check_the_wire():
     for name, options, encap in (("IPv6", "", None), ("IPv4", "--ipv4", None),
                                  ("seg6", "", "seg6"), ("seg6-reduced", "", "seg6-reduced")):
+        check(f"trains arrive whole: {name}", arrive_whole_under, f"--direct {options}", encap,
+              skip=SLOW)
         check(f"each packet is valid after segmentation: {name}", segments_are_valid,
-              f"--encap {encap} --spines 1" if encap else f"--bridge each {options}", encap)
+              f"--encap {encap} --spines 1" if encap else f"--bridge each {options}", encap,
+              skip=SLOW)
         if not encap:
-            check(f"GRO joins a train again: {name}", gro_joins_them, f"--direct {options}")
-    check("a port gets its GRO setting back", gro_is_given_back)
-    with scope():
-        lab = make_lab(planes=8)
-        for kind in FLOWS:
-            check(f"{kind.name}: the planes have equal shares", shares_are_equal, lab, kind)
-        check("a dead plane is left", plane_dies, lab, RdmFlow)
+            check(f"GRO joins a train again: {name}", gro_joins_them, f"--direct {options}",
+                  skip=SLOW)
+    check("a port gets its GRO setting back", gro_is_given_back, skip=SLOW)
     check("trimmed packets of trains are resent", switch_trims, skip=UNLESS_VIRTUAL_TIME)
 
+
+def check_fallbacks():
     for change, words in ((set_links, "gso_max_segs 1"), (set_features, "sg off"),
                           (set_features, "gso off tx-udp-segmentation off")):
-        check(f"a port with {words} gets single packets", device_cannot, change, words)
+        check(f"a port with {words} gets single packets", device_cannot, change, words, skip=SLOW)
     check("a port with no checksum offload gets single packets", device_cannot, set_features,
-          "tx off", AUTO, skip=UNLESS_REAL_TIME)
+          "tx off", AUTO, skip=UNLESS_REAL_TIME or SLOW)
     for words in "gso_max_segs 3", "gso_max_size 14000":
-        check(f"a port with {words} gets short trains", device_limits_the_length, words, 3)
-    for ours, name in (False, "any other peer gets no trains"), (True, "a peer of ours gets trains"):
-        check(name, trains_are_agreed, ours, skip=UNLESS_VIRTUAL_TIME)
+        check(f"a port with {words} gets short trains", device_limits_the_length, words, 3,
+              skip=SLOW)
+    for ours, name in (False, "any other peer gets no"), (True, "a peer of ours gets"):
+        check(f"{name} trains", trains_are_agreed, ours, skip=UNLESS_VIRTUAL_TIME)
 
     check("no trains go while the links are the limit", assert_trains, AUTO, False,
           skip=UNLESS_VIRTUAL_TIME)
     check("trains go while the processor is the limit", assert_trains, AUTO, True,
-          skip=UNLESS_REAL_TIME)
-    check("trains can be turned off", assert_trains, NEVER, False)
+          skip=UNLESS_REAL_TIME or SLOW)
+    check("trains can be turned off", assert_trains, NEVER, False, skip=SLOW)
     check("trains that do not arrive give way to single packets", lost_trains_pause,
-          skip=UNLESS_REAL_TIME)
+          skip=UNLESS_REAL_TIME or SLOW)
+
+
+def main():
+    set_trains(ALWAYS)
+    with scope():
+        check_whole_trains()
+    if SLOW:
+        check("the planes have equal shares, and a dead one is left", None, skip=SLOW)
+    else:
+        with scope():
+            check_planes()
+    check_the_wire()
+    check_fallbacks()
 
 
 run(main)

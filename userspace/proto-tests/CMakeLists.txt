@@ -14,6 +14,6 @@ target_compile_options(mrc_proto PRIVATE -w -O1 -fsanitize=address,undefined -fn
 target_link_options(mrc_proto INTERFACE -fsanitize=address,undefined)
 
 mrc_add_test(proto_test codec_test.cpp path_set_test.cpp loss_test.cpp nscc_test.cpp usid_test.cpp
-	window_test.cpp LIBS mrc_proto)
+	train_test.cpp window_test.cpp LIBS mrc_proto)
 target_compile_definitions(proto_test PRIVATE
 	MRC_SAMPLE_PACKETS="${PROJECT_SOURCE_DIR}/userspace/wireshark/tests/packets.txt")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""The module's switch for trains, and the ports' offloads that they use."""
+"""The module's parameters for trains and helpers, and the ports' offloads."""
 
 import pathlib
 
@@ -7,14 +7,18 @@ from .lab import sh
 from .tap import defer
 
 NEVER, AUTO, ALWAYS = range(3)
-PARAMETER = pathlib.Path("/sys/module/mrc/parameters/trains")
+PARAMETERS = pathlib.Path("/sys/module/mrc/parameters")
 SEGMENTING = "tso off tx-udp-segmentation off"
 
 
-def set_trains(mode):
+def set_parameter(name, value):
     """Until the scope ends."""
-    defer(PARAMETER.write_text, PARAMETER.read_text())
-    PARAMETER.write_text(str(mode))
+    defer((PARAMETERS / name).write_text, (PARAMETERS / name).read_text())
+    (PARAMETERS / name).write_text(str(value))
+
+
+def set_trains(mode):
+    set_parameter("trains", mode)
 
 
 def set_features(host, words):
