@@ -8,9 +8,10 @@ import json
 import struct
 
 from mrctest import wire
-from mrctest.capture import Capture, writes_in
-from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, run_until
+from mrctest.capture import SOL_PACKET, Capture, packet_socket, writes_in
+from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, pattern, run_until
 from mrctest.lab import Lab, sh
+from mrctest.libc import inside
 from mrctest.node import back_to_back
 from mrctest.peer import PMTU, Peer, ScriptedLab
 from mrctest.tap import (UNLESS_LONG, UNLESS_REAL_TIME, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, check,
@@ -18,6 +19,7 @@ from mrctest.tap import (UNLESS_LONG, UNLESS_REAL_TIME, UNLESS_VIRTUAL_TIME, VIR
 from mrctest.trains import (ALWAYS, AUTO, NEVER, SEGMENTING, allow_trains, set_features, set_links,
                             set_trains)
 
+PACKET_VNET_HDR, NEEDS_CHECKSUM, GSO_UDP_L4 = 15, 1, 5
 SIZE = MIB + 3
 # An emulator with the kernel's checks is slow, so by default it runs a few cases of each kind.
 SLOW = None if VIRTUAL_TIME else UNLESS_LONG
@@ -211,6 +213,50 @@ def trains_are_agreed(ours):
     assert any(a.ev == b.ev for a, b in zip(writes, writes[1:])) == ours, writes
 
 
+def send_joined(peer, datagrams, size=None):
+    """Sends IPv6 packets as the one buffer that GRO would make of them."""
+    body = b"".join(datagram[48:] for datagram in datagrams)
+    length = struct.pack("!H", 8 + len(body))
+    first = datagrams[0]
+    offload = struct.pack("BBHHHH", NEEDS_CHECKSUM, GSO_UDP_L4, 62, size or len(first) - 48, 54, 6)
+    sock = packet_socket(peer.lab.h1)
+    sock.setsockopt(SOL_PACKET, PACKET_VNET_HDR, 1)
+    with inside("h1"):
+        sock.sendto(offload + peer.lab.macs[0] + b"\x02\0\0\0\0\x01\x86\xdd" + first[:4] + length
+                    + first[6:44] + length + first[46:48] + body, ("plane0", 0))
+    sock.close()
+
+
+def other_packets_are_taken_apart():
+    """GRO joins any packets of one size: here whole messages, one of them twice."""
+    lab = ScriptedLab()
+    allow_trains(lab.h1)
+    peer, counted = Peer(lab), lab.h0.count()
+    send_joined(peer, [peer.write(n, n * PMTU, pattern(n * PMTU, PMTU)) for n in (0, 2, 2, 1)])
+    assert peer.deliver() == 2 and peer.memory[:3 * PMTU] == pattern(0, 3 * PMTU)
+    counters = counted()
+    assert (counters["rx-writes"], counters["rx-duplicates"], counters["rx-trains"]) == (3, 1, 0)
+
+
+def false_sizes_are_dropped():
+    """The size comes from a guest or a NIC, and may be anything."""
+    lab = ScriptedLab()
+    allow_trains(lab.h1)
+    peer, counted = Peer(lab), lab.h0.count()
+    train = [peer.write(n, n * PMTU, pattern(n * PMTU, PMTU), opcode, dmalen=3 * PMTU, ar=n == 2)
+             for n, opcode in enumerate((wire.FIRST, wire.MIDDLE, wire.LAST))]
+    sizes = [*range(8, 48), PMTU, PMTU + 35, PMTU + 37, 2 * (PMTU + 36), 3 * (PMTU + 36) - 1]
+    for size in sizes:
+        send_joined(peer, train, size)
+    assert peer.deliver() == -1 and not any(peer.memory[:])
+    counters = counted()
+    assert counters["drop-bad-icrc"] + counters["drop-truncated"] >= len(sizes), counters
+
+    send_joined(peer, train)
+    assert peer.deliver() == 2 and peer.memory[:3 * PMTU] == pattern(0, 3 * PMTU)
+    assert counted()["rx-trains"] == 1
+
+
 def assert_trains(mode, wanted):
     set_trains(mode)
     lab = make_lab(shape="--rate 100gbit --delay 2us")
@@ -266,6 +312,10 @@ def check_the_wire():
         if not encap:
             check(f"GRO joins a train again: {name}", gro_joins_them, f"--direct {options}",
                   skip=SLOW)
+    check("joined packets that are no train are taken apart", other_packets_are_taken_apart,
+          skip=UNLESS_VIRTUAL_TIME)
+    check("a buffer with a false packet size is dropped", false_sizes_are_dropped,
+          skip=UNLESS_VIRTUAL_TIME)
     check("a port gets its GRO setting back", gro_is_given_back, skip=SLOW)
     check("trimmed packets of trains are resent", switch_trims, skip=UNLESS_VIRTUAL_TIME)
 
