@@ -82,14 +82,15 @@ bool mrc_crc_check_next(struct mrc_crc_walk *walk, u32 len)
 
 static __always_inline void mrc_crc_put(struct mrc_cursor *cursor, u32 crc)
 {
-	struct mrc_icrc *icrc;
+	u32 icrc = mrc_icrc_finish(crc), left, span, i;
 
-	if (WARN_ON_ONCE(mrc_cursor_span(cursor, sizeof(*icrc)) != sizeof(*icrc)))
-		return;
+	for (left = MRC_ICRC_LEN; left && (span = mrc_cursor_span(cursor, left)); left -= span) {
+		u8 *to = mrc_cursor_take(cursor, span);
 
-	icrc = mrc_cursor_take(cursor, sizeof(*icrc));
-	icrc->value = cpu_to_le32(mrc_icrc_finish(crc));
-	kunmap_local(icrc);
+		for (i = 0; i < span; i++, icrc >>= 8)
+			to[i] = icrc;
+		kunmap_local(to);
+	}
 }
 
 void mrc_crc_seal(struct sk_buff *skb)

@@ -30,7 +30,7 @@ struct mrc_crc_walk {
 bool mrc_crc_check(const struct sk_buff *skb, const u8 *ip, u32 len);
 bool mrc_crc_check_next(struct mrc_crc_walk *walk, u32 len);
 
-/* Fills in each iCRC of @skb, which starts at the IP header. No iCRC spans two fragments. */
+/* Fills in each iCRC of @skb, which starts at the IP header. */
 void mrc_crc_seal(struct sk_buff *skb);
 
 #endif /* _MRC_FABRIC_CRC_H */

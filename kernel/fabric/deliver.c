@@ -47,8 +47,11 @@ static void mrc_deliver_copy(struct mrc_dev *mdev, struct mrc_crc_walk *walk, st
 {
 	u32 len = rx->len + MRC_ICRC_LEN;
 	struct sk_buff *copy = alloc_skb(len, GFP_ATOMIC | __GFP_NOWARN);
+	struct mrc_crc_walk alone = { .cursor = walk->cursor, .ip = walk->ip };
 	struct mrc_cursor start = walk->cursor;
-	bool intact = mrc_crc_check_next(walk, len);
+
+	/* GRO also joins IPv4 packets that all have the same identification. */
+	bool intact = mrc_crc_check_next(walk, len) || mrc_crc_check_next(&alone, len);
 
 	if (!copy)
 		mrc_packet_drop(mdev, skb_get(skb), MRC_DROP_NO_MEMORY);

@@ -199,7 +199,7 @@ struct mrc_waiter {
  * @reconfigure: some path lists may be out of date. Sleeps, and must not take RTNL.
  * @receive: consumes a packet that has a good iCRC or was trimmed. The skb is not shared,
  *	its data start at the BTH, and the first mrc_wire_peek_len() bytes, or all
- *	&mrc_rx.len if fewer, are linear. Softirq.
+ *	&mrc_rx.len if fewer, are linear. Bottom halves are off.
  * @receive_train: likewise for a whole train, of which &mrc_rx.len and &mrc_rx.udp_len are
  *	the sums. Returns false to leave the skb alone, and @receive its packets one by one.
  * @steer: picks a healthy path for an ordinary IP flow, or returns false to

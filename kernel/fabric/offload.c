@@ -12,7 +12,7 @@
  * too, it would copy the payload, and packets without one would be cheaper.
  */
 static bool mrc_offload_is_usable(const struct net_device *link, const struct mrc_dest *dest,
-				  const struct mrc_path *path, bool insist)
+				  const struct mrc_path *path)
 {
 	netdev_features_t features = READ_ONCE(link->features), checksums = NETIF_F_HW_CSUM;
 
@@ -23,7 +23,7 @@ static bool mrc_offload_is_usable(const struct net_device *link, const struct mr
 		features &= link->hw_enc_features;
 	if (mrc_encap_overhead(path) <= MRC_IPV6_LEN)
 		checksums |= ipv6_addr_v4mapped(&dest->remote) ? NETIF_F_IP_CSUM : NETIF_F_IPV6_CSUM;
-	return features & NETIF_F_SG && (features & checksums || insist);
+	return features & NETIF_F_SG && features & checksums;
 }
 
 u32 mrc_offload_packets(struct mrc_dev *mdev, const struct mrc_dest *dest,
@@ -34,7 +34,7 @@ u32 mrc_offload_packets(struct mrc_dev *mdev, const struct mrc_dest *dest,
 
 	if (path->encap == MRC_ENCAP_LOOPBACK)
 		return GSO_MAX_SEGS;
-	if (!plane || !mrc_offload_is_usable(plane->link, dest, path, insist))
+	if (!plane || !(insist || mrc_offload_is_usable(plane->link, dest, path)))
 		return 1;
 
 	size = max_t(u32, READ_ONCE(plane->link->gso_max_size), MRC_HEADROOM) - MRC_HEADROOM;
@@ -59,9 +59,13 @@ void mrc_offload_request(struct sk_buff *skb)
 static void mrc_offload_want(struct net_device *link, netdev_features_t clear,
 			     netdev_features_t set)
 {
+	if (link->reg_state != NETREG_REGISTERED)
+		return;
+
 	netdev_lock_ops(link);
 	link->wanted_features = (link->wanted_features & ~clear) | set;
-	netdev_update_features(link);
+	if (netif_device_present(link))
+		netdev_update_features(link);
 	netdev_unlock_ops(link);
 }
 

@@ -274,9 +274,8 @@ void mrc_plane_del(struct mrc_plane *plane)
 	/* This waits for an RCU grace period, so senders have finished with the plane too. */
 	netdev_rx_handler_unregister(plane->link);
 	mrc_groups_leave(plane);
-	if (netif_device_present(plane->link) && plane->link->reg_state == NETREG_REGISTERED)
-		mrc_offload_detach(plane);
 	netdev_upper_dev_unlink(plane->link, mdev->dev);
+	mrc_offload_detach(plane);
 	mrc_plane_free(plane);
 	mrc_dev_reconfigure(mdev, NULL);
 }
@@ -293,7 +292,8 @@ void mrc_plane_del_all(struct mrc_dev *mdev)
 
 /* The instance lock of the link, or of a device below it, may or may not be held
  * here. So the only driver operations that this may reach are transmitting and
- * changing the multicast filter, neither of which takes that lock.
+ * changing the multicast filter, neither of which takes that lock. The exception is
+ * NETDEV_UNREGISTER, which comes without the lock.
  */
 static int mrc_plane_event(struct notifier_block *block, unsigned long event, void *info)
 {

@@ -118,10 +118,6 @@ static int mrc_rx_len(const struct sk_buff *skb, const struct mrc_ip_info *ip, e
 
 	if (trim != MRC_TRIM_NONE)
 		return (int)min(ip->end, skb->len) - bth;
-
-	/* GRO can make more than the length field holds. */
-	if (skb_is_gso(skb))
-		return (int)skb->len - bth - MRC_ICRC_LEN;
 	return ip->end <= skb->len ? (int)ip->end - bth - MRC_ICRC_LEN : 0;
 }
 

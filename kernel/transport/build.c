@@ -4,7 +4,8 @@
  *
  * Payload is attached by reference, which takes two fragments for each packet of a train: one
  * for the payload, and one for its iCRC and the next headers. It is copied where it is short
- * enough for the skb's head, and where the fragments would run out.
+ * enough for the skb's head, in a train of many short packets, and in a packet for which the
+ * fragments run out.
  */
 
 #include <linux/highmem.h>
@@ -13,8 +14,7 @@
 #include "fabric/stats.h"
 #include "transport/plan.h"
 
-/* The fragments that a copy may need: for headers, for payload, and for the last iCRC. */
-#define MRC_FRAGS_SPARE		3
+#define MRC_PACKET_FRAGS	3	/* at least: for the headers, the payload and the iCRC */
 #define MRC_REFERENCED_PACKETS	(MAX_SKB_FRAGS / 2)
 
 /**
@@ -45,6 +45,11 @@ struct mrc_builder {
 	bool copy;
 };
 
+static u32 mrc_build_frags_left(const struct mrc_builder *b)
+{
+	return MAX_SKB_FRAGS - skb_shinfo(b->skb)->nr_frags;
+}
+
 /* Appends a range of @page in a new fragment, unless it continues the last. */
 static __always_inline void mrc_build_refer(struct sk_buff *skb, struct page *page, u32 offset,
 					    u32 len)
@@ -62,21 +67,24 @@ static __always_inline void mrc_build_refer(struct sk_buff *skb, struct page *pa
 	skb_len_add(skb, len);
 }
 
-/* Replaces @b->scratch, for @len bytes. A train's headers alone need no page of their own. */
-static bool mrc_build_refill(struct mrc_builder *b, u32 len)
+/* Replaces @b->scratch, for @len bytes of payload or else for headers. */
+static bool mrc_build_refill(struct mrc_builder *b, u32 len, bool payload)
 {
 	struct page_frag *scratch = &b->scratch;
 	u32 size = (b->later + 1) * MRC_TRAIN_GAP;
 	void *memory;
 
-	if (skb_shinfo(b->skb)->nr_frags >= MAX_SKB_FRAGS - 1)
-		return false;
-
 	if (scratch->page)
 		put_page(scratch->page);
 	*scratch = (struct page_frag){};
-	if (b->copy || len != MRC_TRAIN_GAP)
+	if (b->copy)
 		return skb_page_frag_refill(len, scratch, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (payload) {
+		scratch->page = alloc_page(GFP_ATOMIC | __GFP_NOWARN);
+		scratch->size = scratch->page ? PAGE_SIZE : 0;
+		return scratch->page;
+	}
 
 	memory = netdev_alloc_frag(size);
 	if (!memory)
@@ -88,14 +96,17 @@ static bool mrc_build_refill(struct mrc_builder *b, u32 len)
 	return true;
 }
 
-/* Appends @len bytes of our own memory, and returns them or NULL. */
-static __always_inline u8 *mrc_build_put(struct mrc_builder *b, u32 len)
+/* Appends @len bytes of our own memory, and returns them or NULL. The rest of a packet's
+ * @payload will fit behind them, in the same fragment.
+ */
+static __always_inline u8 *mrc_build_put(struct mrc_builder *b, u32 len, bool payload)
 {
 	struct page_frag *scratch = &b->scratch;
+	u32 room = payload ? b->missing : len;
 
-	if (skb_tailroom(b->skb) >= len)
+	if (skb_tailroom(b->skb) >= room)
 		return __skb_put(b->skb, len);
-	if (scratch->offset + len > scratch->size && !mrc_build_refill(b, len))
+	if (scratch->offset + room > scratch->size && !mrc_build_refill(b, room, payload))
 		return NULL;
 
 	mrc_build_refer(b->skb, scratch->page, scratch->offset, len);
@@ -106,22 +117,30 @@ static __always_inline u8 *mrc_build_put(struct mrc_builder *b, u32 len)
 static bool mrc_build_start_skb(struct mrc_builder *b)
 {
 	struct mrc_planned *write = b->write;
-	u32 count = min(write->psn + write->count - b->psn, b->most);
 	struct sk_buff *skb = mrc_packet_alloc(MRC_WRITE_HEADER_MAX);
 
 	if (!skb)
 		return false;
 
-	if (count > 1) {
-		skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
-		skb_shinfo(skb)->gso_size = write->qp->local.pmtu + MRC_TRAIN_GAP;
-		skb_shinfo(skb)->gso_segs = count;
-	}
 	*(b->skb ? &b->skb->next : &write->skbs) = skb;
 	b->skb = skb;
-	b->later = count;
-	b->copy = count > MRC_REFERENCED_PACKETS;
+	b->later = min(write->psn + write->count - b->psn, b->most);
+	b->copy = b->later > MRC_REFERENCED_PACKETS;
+	if (b->later > 1) {
+		skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+		skb_shinfo(skb)->gso_size = write->qp->local.pmtu + MRC_TRAIN_GAP;
+		skb_shinfo(skb)->gso_segs = b->later;
+	}
 	return true;
+}
+
+/* Leaves the packets that the skb has no fragments for to the next. */
+static void mrc_build_cut_short(struct mrc_builder *b)
+{
+	skb_shinfo(b->skb)->gso_segs -= b->later;
+	if (skb_shinfo(b->skb)->gso_segs == 1)
+		skb_gso_reset(b->skb);
+	b->later = 0;
 }
 
 /* Appends the headers of the next packet, after room for the iCRC of any before it. */
@@ -142,7 +161,7 @@ static int mrc_build_start_packet(struct mrc_builder *b)
 
 	b->later--;
 	b->missing = hdr.write.len;
-	room = mrc_build_put(b, icrc_len + mrc_wire_header_len(&hdr));
+	room = mrc_build_put(b, icrc_len + mrc_wire_header_len(&hdr), false);
 	if (!room)
 		return -ENOMEM;
 
@@ -157,13 +176,15 @@ static __always_inline int mrc_build_next_packet(struct mrc_builder *b)
 {
 	u8 *room;
 
+	if (b->later && mrc_build_frags_left(b) < MRC_PACKET_FRAGS)
+		mrc_build_cut_short(b);
 	if (b->later < 2)
 		return mrc_build_start_packet(b);
 
 	b->psn++;
 	b->later--;
 	b->missing = b->write->qp->local.pmtu;
-	room = mrc_build_put(b, MRC_TRAIN_GAP);
+	room = mrc_build_put(b, MRC_TRAIN_GAP, false);
 	if (!room)
 		return -ENOMEM;
 
@@ -173,18 +194,18 @@ static __always_inline int mrc_build_next_packet(struct mrc_builder *b)
 	return 0;
 }
 
-/* Whether the next @len bytes of payload are to be copied. */
+/* Whether the next @len bytes of payload are to be copied. Attached, they must leave a fragment
+ * for the iCRC, and one for a copy of any more of their packet.
+ */
 static bool mrc_build_must_copy(const struct mrc_builder *b, u32 len)
 {
-	u32 spare = len == b->missing && !b->later ? 1 : MRC_FRAGS_SPARE;
-
 	return b->copy || skb_tailroom(b->skb) >= b->missing + MRC_ICRC_LEN ||
-	       skb_shinfo(b->skb)->nr_frags + spare >= MAX_SKB_FRAGS;
+	       mrc_build_frags_left(b) < (len == b->missing ? 2 : 3);
 }
 
 static int mrc_build_copy(struct mrc_builder *b, struct page *page, u32 offset, u32 len)
 {
-	u8 *to = mrc_build_put(b, len);
+	u8 *to = mrc_build_put(b, len, true);
 	u32 part;
 
 	if (!to)

@@ -123,12 +123,17 @@ static bool mrc_xmit_retract(struct mrc_peer *peer, const struct mrc_planned *wr
 	for (psn = write->psn + write->sent; psn != write->psn + write->count; psn++) {
 		struct mrc_sent *sent = mrc_requester_find(&qp->req, psn);
 
-		if (sent && write->error != -EBUSY) {
+		/* Another processor may have sent the packet again meanwhile. */
+		if (!sent || sent->packet.entropy != write->entropy ||
+		    sent->packet.lane != mrc_this_lane())
+			continue;
+
+		if (write->error != -EBUSY) {
 			mrc_plan_count(qp, &sent->packet, write->rtx,
 				       -(s64)mrc_plan_payload_len(qp, sent->msg, psn), -1);
 			needed = true;
 		}
-		if (sent && !sent->packet.loss)
+		if (!sent->packet.loss)
 			mrc_requester_lose(peer, sent, needed ? MRC_LOSS_UNSENT : MRC_LOSS_LOCAL);
 	}
 	return needed;
@@ -146,9 +151,7 @@ static u64 mrc_xmit_finish(struct mrc_peer *peer, const struct mrc_burst *burst)
 		if (write->error && mrc_xmit_retract(peer, write) && write->error != -EAGAIN)
 			cause = write;
 
-	/* A train may need more contiguous memory than a packet does. */
 	if (cause && cause->error == -ENOMEM) {
-		mrc_train_policy_lost(&peer->trains, peer->trains.sent_ns, MRC_RETRY_NS, peer->now);
 		mrc_stat_inc(peer->mdev, MRC_STAT_TX_NO_MEMORY);
 		return peer->now + MRC_RETRY_NS;
 	}

@@ -113,12 +113,12 @@ def trains(nodes, mtu, encap):
         with scope():
             before = [Counters(node.nl.counters()) for node in nodes]
             flow = kind(*nodes, addresses=addresses or [node.address for node in nodes])
-            flow.run_until(lambda: flow.delivered >= MIB and all(flow.plane_packets()[:2])
-                           and far.nl.counters()["rx-trains"] > before[1]["rx-trains"])
-            flow.transfer(1001)
+            flow.transfer(MIB + 1001)
             sender, receiver = (Counters(node.nl.counters()) - earlier
                                 for node, earlier in zip(nodes, before))
-            assert sender["tx-trains"] and receiver["drop-bad-icrc"] < 10, (sender, receiver)
+            note(f"{sender['tx-trains']} trains sent, {receiver['rx-trains']} arrived whole")
+            assert sender["tx-trains"] and receiver["rx-trains"], (sender, receiver)
+            assert all(flow.plane_packets()[:2]) and receiver["drop-bad-icrc"] < 10, receiver
 
 
 def link_flaps(nodes):

@@ -4,6 +4,7 @@
 # long-guests: debug stock latest
 """MSG_ZEROCOPY on a stream. Each case runs on TCP too, whose behaviour is the right one."""
 
+import contextlib
 import ctypes
 import errno
 import mmap
@@ -102,15 +103,20 @@ def buffer_is_free_once_notified(pair):
     pair.assert_received()
 
 
-def notification_waits_for_the_peer(pair):
-    links = [f"qdisc add dev {link} clsact" for link in pair.far.planes]
-    drops = [f"filter add dev {link} ingress matchall action drop" for link in pair.far.planes]
-    pair.far.tc(*links, *drops)
+@contextlib.contextmanager
+def silenced(node):
+    node.tc(*(f"qdisc add dev {link} clsact" for link in node.planes),
+            *(f"filter add dev {link} ingress matchall action drop" for link in node.planes))
     try:
+        yield
+    finally:
+        node.tc(*(f"qdisc del dev {link} clsact" for link in node.planes))
+
+
+def notification_waits_for_the_peer(pair):
+    with silenced(pair.far):
         pair.send(0, 8 * KIB)
         pair.assert_quiet()
-    finally:
-        pair.far.tc(*(line.replace("add", "del") for line in links))
     assert pair.notified(1) == [0]
     pair.assert_received(8 * KIB)
 
@@ -121,6 +127,27 @@ def copies_mix_with_it(pair):
     pair.send(9000)
     assert pair.notified(2) == [0, 1]
     pair.assert_received()
+
+
+def scattered_pieces_arrive(pair):
+    """More pieces than a packet has fragments, of the lengths of its own headers among others."""
+    sent = b""
+    for length in 1, 4, 32, 36, 100, 1000, 4095:
+        pieces = [memoryview(pair.buffer)[start:start + length]
+                  for start in range(7, SIZE - 4102, 4099)]
+        assert pair.sender.sendmsg(pieces, [], MSG_ZEROCOPY) == length * len(pieces)
+        sent += b"".join(pieces)
+    assert pair.receiver.recv(len(sent), socket.MSG_WAITALL) == sent
+
+
+def pinned_pages_fill_the_buffer(pair):
+    """One byte keeps a whole page."""
+    pieces = [memoryview(pair.buffer)[start:start + 1] for start in range(0, SIZE, 4096)]
+    sent = 0
+    with silenced(pair.far), raises(errno.EAGAIN, errno.ENOBUFS):
+        while sent < 100_000:
+            sent += pair.sender.sendmsg(pieces, [], MSG_ZEROCOPY | socket.MSG_DONTWAIT)
+    assert sent * 4096 < 3 * MIB
 
 
 def failed_call_takes_no_number(pair):
@@ -164,6 +191,7 @@ def main():
     for name, mrc in ("TCP", False), ("MRC", True):
         for case in (each_call_is_notified_once, buffer_is_free_once_notified,
                      notification_waits_for_the_peer, copies_mix_with_it,
+                     scattered_pieces_arrive, pinned_pages_fill_the_buffer,
                      failed_call_takes_no_number, data_outlive_the_socket,
                      option_is_checked_and_inherited):
             check(f"{name}: {case.__name__.replace('_', ' ')}",

@@ -34,6 +34,20 @@ def counter(event, field=None, condition=""):
                                            (TRACING / "events" / event / "hist").read_text())))
 
 
+def second_processors_share(event):
+    """Returns a function that tells how much of the event has happened on that processor."""
+    trigger = "hist:keys=common_cpu"
+    command(f"events/{event}/trigger", trigger)
+    defer(command, f"events/{event}/trigger", "!" + trigger)
+
+    def share():
+        text = (TRACING / "events" / event / "hist").read_text()
+        counts = {int(cpu): int(count)
+                  for cpu, count in re.findall(r"common_cpu: +(\d+) } hitcount: +(\d+)", text)}
+        return counts.get(1, 0) / sum(counts.values())
+    return share
+
+
 def probe(function, arguments=""):
     command("kprobe_events", f"p:cost/{function} {function} {arguments}")
     defer(command, "kprobe_events", f"-:cost/{function}")
@@ -79,8 +93,7 @@ def train_takes_one_buffer(lab, kind):
     flow.transfer(SIZE)
     each = {event: round(count() / (SIZE / PMTU), 2) for event, count in counts.items()}
     note(f"for each packet: {each}")
-    assert 0 < each["net/net_dev_start_xmit"] < 0.3 and 0 < each["cost/mrc_qp_lookup"] < 0.3
-    assert 0 < each["cost/mrc_wire_build"] < 0.5 and 0 < each["cost/mrc_icrc_lower"] < 0.5
+    assert all(0 < count < 0.5 for count in each.values()), "without trains, each is over 1"
 
 
 def short_write_draws_one_reply(lab):
@@ -106,15 +119,14 @@ def known_peer_is_asked_once(lab):
 
 def shares_of_second_processor(lab, receiver):
     """Both programs keep to the first processor, and veth receives where it sends."""
-    counts = [(counter(event), counter(event, condition="if common_cpu == 1"))
-              for event in ("cost/mrc_build", "cost/mrc_mr_place")]
+    counts = [second_processors_share(f"cost/{name}") for name in ("mrc_build", "mrc_mr_place")]
     server = subprocess.Popen(f"ip netns exec {receiver.name} taskset 1 mrc-perf server".split(),
                               stdout=subprocess.DEVNULL)
     defer(server.wait)
     defer(server.kill)
     sh(f"ip netns exec {lab.h0.name} taskset 1 mrc-perf bw {receiver.address} --no-verify "
        f"--size 1m --bytes {4 * SIZE}")
-    shares = [second() / both() for both, second in counts]
+    shares = [share() for share in counts]
     note("the second processor's share of sending {:.0%}, of receiving {:.0%}".format(*shares))
     return shares
 

@@ -181,7 +181,7 @@ def switch_trims():
     assert sum(each["rx-nacks"] for each in senders) > 0, senders
 
 
-def device_cannot(change, words, mode=ALWAYS):
+def device_cannot(change, words, mode):
     set_trains(mode)
     lab = make_lab()
     change(lab.h0, words)
@@ -321,11 +321,11 @@ def check_the_wire():
 
 
 def check_fallbacks():
-    for change, words in ((set_links, "gso_max_segs 1"), (set_features, "sg off"),
-                          (set_features, "gso off tx-udp-segmentation off")):
-        check(f"a port with {words} gets single packets", device_cannot, change, words, skip=SLOW)
-    check("a port with no checksum offload gets single packets", device_cannot, set_features,
-          "tx off", AUTO, skip=UNLESS_REAL_TIME or SLOW)
+    check("a port with gso_max_segs 1 gets single packets", device_cannot, set_links,
+          "gso_max_segs 1", ALWAYS, skip=SLOW)
+    for words in "tx off", "sg off", "gso off tx-udp-segmentation off":
+        check(f"a port with {words} gets single packets", device_cannot, set_features, words, AUTO,
+              skip=UNLESS_REAL_TIME or SLOW)
     for words in "gso_max_segs 3", "gso_max_size 14000":
         check(f"a port with {words} gets short trains", device_limits_the_length, words, 3,
               skip=SLOW)

@@ -124,25 +124,32 @@ static u32 mrc_stream_rx_budget(const struct mrc_stream_rx *rx)
 /* Copies @skb to the end of the ready queue, if memory can be had. */
 static bool mrc_stream_rx_coalesce(struct mrc_stream_rx *rx, const struct sk_buff *skb)
 {
-	struct sk_buff *tail = skb_peek_tail(&rx->ready), *fresh = NULL;
-	u32 len = mrc_rx_cb(skb)->len, fits = 0;
+	struct sk_buff *tail = skb_peek_tail(&rx->ready), *fresh;
+	u32 len = mrc_rx_cb(skb)->len, fits = 0, done, part;
+	struct sk_buff_head more;
 
 	if (tail && !mrc_rx_cb(tail)->pmtu)
 		fits = min_t(u32, len, skb_tailroom(tail));
 
-	if (fits < len) {
-		fresh = alloc_skb(max_t(u32, len, MRC_RX_COALESCE_BYTES),
-				  GFP_ATOMIC | __GFP_NOWARN);
-		if (!fresh)
+	__skb_queue_head_init(&more);
+	for (done = fits; done < len; done += part) {
+		fresh = alloc_skb(MRC_RX_COALESCE_BYTES, GFP_ATOMIC | __GFP_NOWARN);
+		if (!fresh) {
+			__skb_queue_purge(&more);
 			return false;
+		}
 
-		*mrc_rx_cb(fresh) = (struct mrc_rx_cb) { .start = rx->next + fits };
-		mrc_rx_copy(fresh, skb, fits, len - fits);
-		__skb_queue_tail(&rx->ready, fresh);
-		mrc_stream_rx_account(rx, fresh->truesize);
+		part = min_t(u32, len - done, MRC_RX_COALESCE_BYTES);
+		*mrc_rx_cb(fresh) = (struct mrc_rx_cb) { .start = rx->next + done };
+		mrc_rx_copy(fresh, skb, done, part);
+		__skb_queue_tail(&more, fresh);
 	}
+
 	if (fits)
 		mrc_rx_copy(tail, skb, 0, fits);
+	skb_queue_walk(&more, fresh)
+		mrc_stream_rx_account(rx, fresh->truesize);
+	skb_queue_splice_tail(&more, &rx->ready);
 	return true;
 }
 

@@ -26,6 +26,7 @@ struct mrc_chunk {
 	struct list_head node;	/* in mrc_stream_tx.chunks */
 	u64 start;		/* its offset in the stream */
 	u32 len;
+	u32 held;		/* the memory that it keeps */
 	/* closed to appends, because the transport reads @frags without the lock */
 	bool sealed;
 	bool busy;		/* the transport holds @msg */
@@ -41,11 +42,6 @@ static void mrc_stream_tx_account(struct mrc_stream_tx *tx, long bytes)
 	mrc_memory_add(bytes);
 }
 
-static size_t mrc_chunk_size(const struct mrc_chunk *chunk)
-{
-	return struct_size(chunk, frags, chunk->capacity);
-}
-
 static void mrc_chunk_free(struct mrc_stream_tx *tx, struct mrc_chunk *chunk)
 {
 	unsigned int i;
@@ -53,7 +49,7 @@ static void mrc_chunk_free(struct mrc_stream_tx *tx, struct mrc_chunk *chunk)
 	for (i = 0; i < chunk->count; i++)
 		put_page(chunk->frags[i].bv_page);
 	net_zcopy_put(chunk->zerocopy);
-	mrc_stream_tx_account(tx, -(long)(mrc_chunk_size(chunk) + chunk->len));
+	mrc_stream_tx_account(tx, -(long)chunk->held);
 	kfree(chunk);
 }
 
@@ -283,8 +279,18 @@ static int mrc_stream_queue(struct mrc_stream *stream, const struct bio_vec *fra
 	}
 
 	if (!err) {
+		struct mrc_chunk *chunk = mrc_chunk_last(tx);
+		u32 held = fresh ? struct_size(fresh, frags, fresh->capacity) : 0;
+
+		/* However little of a program's page is sent, all of it is pinned. */
+		if (!zerocopy)
+			held += frag->bv_len;
+		else if (chunk->frags[chunk->count - 1].bv_len == frag->bv_len)
+			held += PAGE_SIZE;
+
+		chunk->held += held;
 		tx->written += frag->bv_len;
-		mrc_stream_tx_account(tx, frag->bv_len + (fresh ? mrc_chunk_size(fresh) : 0));
+		mrc_stream_tx_account(tx, held);
 	}
 	spin_unlock_bh(&stream->lock);
 	return err;
