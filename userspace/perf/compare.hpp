@@ -7,8 +7,8 @@
 
 namespace mrc::perf {
 
-constexpr std::array all_transports{Transport::rdm, Transport::stream, Transport::tcp,
-				    Transport::mptcp};
+inline constexpr std::array<Transport, 4> all_transports{Transport::rdm, Transport::stream,
+							 Transport::tcp, Transport::mptcp};
 
 // Each transport has a port of its own, counting up from the one in the settings.
 [[nodiscard]] Settings settings_for(Settings settings, Transport transport);
