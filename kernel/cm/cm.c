@@ -18,6 +18,7 @@ static bool mrc_cm_connecting(struct mrc_conn *conn, const struct mrc_handshake 
 	case MRC_HANDSHAKE_CHALLENGE:
 		if (msg->cookie != conn->cookie && msg->plane < MRC_MAX_PLANES) {
 			conn->cookie = msg->cookie;
+			qp->peer->cookie = msg->cookie;
 			mrc_deadline_resume(&conn->deadline, 0, qp->peer->now);
 			mrc_conn_request(conn, msg->plane, msg->attempt);
 		}

@@ -7,6 +7,8 @@
  *   REQUEST with the cookie ->       (on the plane that answered first)
  *                           <-  ACCEPT or REJECT
  *
+ * A client that still has a good cookie starts with the third step.
+ *
  * Only the client retries. After that, either end may send CLOSE, once and
  * unacknowledged; an end that missed the CLOSE gets another in answer to its PING.
  *

@@ -213,8 +213,9 @@ static void mrc_conn_arm(struct mrc_conn *conn)
 	mrc_timer_reduce(&conn->timer, min(mrc_conn_retry_ns(conn), mrc_conn_expiry_ns(conn)));
 }
 
-/* A peer that has just been heard from is asked on one plane that works. That seldom fails, so
- * the timer can wait. Any other peer is asked on every plane, as is any on a retry.
+/* A peer that has just been heard from is asked on one plane that works, and with its last
+ * cookie, which saves a round trip. That seldom fails, so the timer can wait. Any other peer is
+ * asked on every plane, as is any on a retry.
  */
 static void mrc_conn_request_first(struct mrc_conn *conn)
 {
@@ -229,6 +230,7 @@ static void mrc_conn_request_first(struct mrc_conn *conn)
 		return;
 	}
 
+	conn->cookie = peer->cookie;
 	mrc_conn_request(conn, set->paths[path].plane, 0);
 	mrc_timer_reduce(&conn->timer, mrc_timer_coarse(mrc_conn_retry_ns(conn)));
 }

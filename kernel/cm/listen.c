@@ -295,13 +295,14 @@ static void mrc_listen_offer_work(struct work_struct *work)
 	}
 }
 
-static u64 mrc_listen_cookie(const struct mrc_listen_table *table, const struct mrc_handshake *msg,
-			     const struct mrc_rx *rx, u64 period)
+/* As in TCP Fast Open, a cookie is good for all of a client's connections. */
+static u64 mrc_listen_cookie(const struct mrc_listen_table *table, const struct mrc_rx *rx,
+			     u64 period)
 {
 	const struct {
 		struct in6_addr local, remote;
-		u64 token, period;
-	} __aligned(SIPHASH_ALIGNMENT) input = { rx->local, rx->remote, msg->token, period };
+		u64 period;
+	} __aligned(SIPHASH_ALIGNMENT) input = { rx->local, rx->remote, period };
 
 	return siphash(&input, sizeof(input), &table->secret);
 }
@@ -372,12 +373,11 @@ bool mrc_listen_receive(struct mrc_dev *mdev, const struct mrc_handshake *msg,
 						     mrc_listen_net_id);
 	struct mrc_request_key key = { .remote = rx->remote, .token = msg->token };
 	u64 period = div_u64(ktime_get_seconds(), MRC_COOKIE_SECONDS);
-	u64 cookie = mrc_listen_cookie(table, msg, rx, period);
+	u64 cookie = mrc_listen_cookie(table, rx, period);
 	struct mrc_request *request;
 	bool taken = true;
 
-	if (msg->cookie != cookie &&
-	    msg->cookie != mrc_listen_cookie(table, msg, rx, period - 1)) {
+	if (msg->cookie != cookie && msg->cookie != mrc_listen_cookie(table, rx, period - 1)) {
 		struct mrc_handshake reply;
 
 		mrc_conn_reverse(&reply, MRC_HANDSHAKE_CHALLENGE, msg);

@@ -9,9 +9,6 @@
 #include <linux/workqueue.h>
 #include <net/genetlink.h>
 #include <net/sock.h>
-#if __has_include(<net/netdev_lock.h>)
-#include <net/netdev_lock.h>
-#endif
 
 /* The _1 forms compile only if the name is declared, and the _0 forms only if it is not. */
 #define MRC_NAME_1(name)	static_assert(sizeof(typeof(name) *))

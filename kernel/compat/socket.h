@@ -26,7 +26,8 @@ static inline bool mem_cgroup_sk_under_memory_pressure(const struct sock *sk)
 #endif
 
 #if !MRC_HAVE_ZEROCOPY_DEVMEM
-#define msg_zerocopy_realloc(sk, size, uarg, devmem)	msg_zerocopy_realloc(sk, size, uarg)
+#define msg_zerocopy_realloc(sk, size, uarg, devmem) \
+	((void)(devmem), msg_zerocopy_realloc(sk, size, uarg))
 #endif
 
 /* Has setsockopt(2) pass SOL_SOCKET to the protocol too, which 6.1 cannot. */

@@ -25,7 +25,7 @@
 #define MRC_INBOX_WEIGHT	SZ_4M	/* beyond which packets are better left in the NIC's ring */
 #define MRC_INBOX_LOOPBACK	16384	/* packets */
 #define MRC_WEIGHT_MIN		SZ_1K
-#define MRC_BEHIND_NS		200000	/* for which a long inbox shows that its processor is busy */
+#define MRC_BEHIND_NS		200000	/* for which a long inbox marks its processor as busy */
 
 struct mrc_helper {
 	struct work_struct work;

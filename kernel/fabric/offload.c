@@ -15,6 +15,7 @@ static bool mrc_offload_is_usable(const struct net_device *link, const struct mr
 				  const struct mrc_path *path)
 {
 	netdev_features_t features = READ_ONCE(link->features), checksums = NETIF_F_HW_CSUM;
+	bool ipv4 = ipv6_addr_v4mapped(&dest->remote);
 
 	if (!(features & (NETIF_F_GSO | NETIF_F_GSO_UDP_L4)))
 		return false;
@@ -22,7 +23,7 @@ static bool mrc_offload_is_usable(const struct net_device *link, const struct mr
 	if (path->encap != MRC_ENCAP_NONE)
 		features &= link->hw_enc_features;
 	if (mrc_encap_overhead(path) <= MRC_IPV6_LEN)
-		checksums |= ipv6_addr_v4mapped(&dest->remote) ? NETIF_F_IP_CSUM : NETIF_F_IPV6_CSUM;
+		checksums |= ipv4 ? NETIF_F_IP_CSUM : NETIF_F_IPV6_CSUM;
 	return features & NETIF_F_SG && features & checksums;
 }
 

@@ -142,6 +142,7 @@ struct mrc_peer_arrivals {
  * @heard_ns: when feedback last came
  * @waited_ns: up to when the peer last waited for ports that were serving other peers
  * @rested_ns: &mrc_path_set.used_ns when the peer was made, or last went to rest
+ * @cookie: the last that the peer asked to see in a request for a connection, or 0
  * @qps: the connecting and ready queue pairs
  * @failed: those whose sockets are yet to be told of a failure
  * @turns: those with new packets to send, in turn, for each &enum mrc_rank
@@ -189,6 +190,7 @@ struct mrc_peer {
 	u64 heard_ns;
 	u64 waited_ns;
 	u64 rested_ns;
+	u64 cookie;
 	struct list_head qps;
 	struct list_head failed;
 	struct list_head turns[MRC_RANKS];

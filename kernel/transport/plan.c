@@ -94,9 +94,10 @@ static void mrc_plan_take(struct mrc_burst *burst, struct mrc_qp *qp,
 			  const struct mrc_packet *packet, u32 count, u32 len)
 {
 	struct mrc_planned *write = &burst->writes[burst->count - 1];
+	u32 charge = count * max(packet->size, MRC_CHARGE_MIN);
 
 	if (!qp->peer->list->loopback)
-		mrc_room_take(&burst->room, packet->plane, count * max(packet->size, MRC_CHARGE_MIN));
+		mrc_room_take(&burst->room, packet->plane, charge);
 	mrc_plan_count(qp, packet, write->rtx, len, count);
 	burst->bytes += count * packet->size;
 	write->count += count;

@@ -253,9 +253,10 @@ u64 mrc_requester_expiry_ns(const struct mrc_qp *qp)
 
 void mrc_requester_arm(struct mrc_qp *qp)
 {
-	const struct mrc_msg *oldest = list_first_entry_or_null(&qp->req.msgs, struct mrc_msg, node);
 	u64 due_ns = min(mrc_requester_retry_ns(qp), mrc_requester_expiry_ns(qp));
+	const struct mrc_msg *oldest;
 
+	oldest = list_first_entry_or_null(&qp->req.msgs, struct mrc_msg, node);
 	if (oldest && oldest->patient)
 		due_ns = mrc_timer_coarse(due_ns);
 	mrc_timer_reduce(&qp->req.timer, mrc_peer_relax(qp->peer, due_ns));

@@ -204,6 +204,7 @@ static bool mrc_xmit_must_yield(const struct mrc_peer *peer, unsigned int bursts
  * windows allow. Then tells the sockets of any queue pairs that have failed.
  */
 void mrc_peer_unlock_xmit(struct mrc_peer *peer)
+	__releases(&peer->lock)
 {
 	struct mrc_burst burst __mrc_uninitialized;
 	u64 start_ns = 0, resume_ns = 0;
@@ -255,6 +256,7 @@ void mrc_peer_unlock_xmit(struct mrc_peer *peer)
 
 /* Sends only the control packets, and calls no socket. */
 void mrc_peer_unlock_xmit_control(struct mrc_peer *peer)
+	__releases(&peer->lock)
 {
 	rcu_read_lock();
 	if (peer->mdev)

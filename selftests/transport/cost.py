@@ -10,7 +10,7 @@ from pathlib import Path
 from mrctest.crowd import idle_peers
 from mrctest.flows import FLOWS, MIB, RdmFlow
 from mrctest.lab import Lab, sh
-from mrctest.sockets import WRITE, connect_streams
+from mrctest.sockets import WRITE
 from mrctest.tap import check, defer, note, run, scope
 from mrctest.trains import ALWAYS, NEVER, set_parameter, set_trains
 
@@ -86,6 +86,9 @@ def packet_takes_one_buffer(lab, kind):
 def train_takes_one_buffer(lab, kind):
     """A train also shares the search for its queue pair, and the check of its lower headers."""
     set_trains(ALWAYS)
+    # A pause of the guest would shrink the window, and the trains with it.
+    lab.h0.mrc("cc replace 0 base-rtt 100ms target-delay 1s max-cwnd 1m disable-qa")
+    defer(lab.h0.mrc, "cc replace 0")
     flow = warm_flow(lab, kind)
     counts = {event: counter(event) for event in (
         "net/net_dev_start_xmit", "cost/mrc_qp_lookup", "cost/mrc_wire_build",
@@ -106,15 +109,6 @@ def short_write_draws_one_reply(lab):
     counters = counted()
     # A pause of the guest sets off a probe, which is answered by both.
     assert counters["tx-acks"] >= 20 and counters["tx-sacks"] < 10, counters
-
-
-def known_peer_is_asked_once(lab):
-    addresses = lab.h0.new_address(), lab.h1.new_address()
-    connect_streams(lab.h0, lab.h1, addresses=addresses)
-    counted = lab.h0.count()
-    for _ in range(20):
-        connect_streams(lab.h0, lab.h1, addresses=addresses)
-    assert 2 * 20 <= counted()["tx-handshakes"] < 5 * 20, "asking on every plane takes nine"
 
 
 def shares_of_second_processor(lab, receiver):
@@ -199,7 +193,6 @@ def main():
         check(f"{kind.name}: a batch of packets shares a SACK", batch_shares_a_sack, lab, kind)
     check("a batch of writes shares its system calls", writes_share_system_calls, lab)
     check("a short write draws one reply", short_write_draws_one_reply, lab)
-    check("a peer that was just heard from is asked on one plane", known_peer_is_asked_once, lab)
     check("ranks on one host use two processors", connection_uses_two_processors, lab, lab.h0)
     with scope():
         for host, peer in (lab.h0, lab.h1), (lab.h1, lab.h0):

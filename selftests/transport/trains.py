@@ -150,7 +150,8 @@ def damage_costs_one_packet(lab, kind):
 def shares_are_equal(lab, kind):
     flow = open_flow(lab, kind)
     before = flow.plane_packets()
-    sender, _ = transfer(lab, flow, 8 * MIB)
+    # A share is counted in trains, of which each plane is to have many.
+    sender, _ = transfer(lab, flow, (32 if VIRTUAL_TIME else 8) * MIB)
     shares = [count / sender["tx-writes"] for count in flow.plane_packets(before)]
     note("shares: " + " ".join(f"{share:.1%}" for share in shares))
     # After a guest has paused, the module rightly favours the planes that answer first.
@@ -245,7 +246,7 @@ def false_sizes_are_dropped():
     peer, counted = Peer(lab), lab.h0.count()
     train = [peer.write(n, n * PMTU, pattern(n * PMTU, PMTU), opcode, dmalen=3 * PMTU, ar=n == 2)
              for n, opcode in enumerate((wire.FIRST, wire.MIDDLE, wire.LAST))]
-    sizes = [*range(8, 48), PMTU, PMTU + 35, PMTU + 37, 2 * (PMTU + 36), 3 * (PMTU + 36) - 1]
+    sizes = [*range(8, 48), PMTU, PMTU + 35, PMTU + 37, 2 * PMTU + 71, 3 * PMTU + 107]
     for size in sizes:
         send_joined(peer, train, size)
     assert peer.deliver() == -1 and not any(peer.memory[:])
@@ -269,8 +270,8 @@ def lost_trains_pause():
     set_trains(AUTO)
     lab = make_lab()
     lab.h1.tc("qdisc add dev {} clsact", *(
-        f"filter add dev {{}} ingress protocol ipv6 u32 match u16 {bit:#x} {bit:#x} at 4 action drop"
-        for bit in (0x2000, 0x4000, 0x8000)))
+        f"filter add dev {{}} ingress protocol ipv6 u32 match u16 {bit} {bit} at 4 action drop"
+        for bit in ("0x2000", "0x4000", "0x8000")))
     sender, _ = transfer(lab, open_flow(lab, RdmFlow), 8 * MIB)
     note(f"{sender['retransmits']} of {sender['tx-writes']} writes resent")
     assert sender["tx-trains"] > 0 and sender["retransmits"] < sender["tx-writes"] / 4, sender

@@ -82,7 +82,8 @@ void check_icrc(std::span<const u8> bytes)
 	Bytes headers(bytes.data(), bytes.data() + size);
 	const u32 crc = mrc_icrc_begin(headers.data(), MRC_BTH_LEN);
 	headers[ipv4 ? 8 : 7]--;
-	require(mrc_icrc_begin(headers.data(), MRC_BTH_LEN) == crc, "the iCRC leaves out the hop limit");
+	require(mrc_icrc_begin(headers.data(), MRC_BTH_LEN) == crc,
+		"the iCRC leaves out the hop limit");
 	headers.back()--;
 	require(mrc_icrc_begin(headers.data(), MRC_BTH_LEN) != crc, "the iCRC covers the PSN");
 }

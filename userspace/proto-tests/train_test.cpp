@@ -187,9 +187,9 @@ TEST_CASE("a processor is busy from a fifth of its time, down to a twentieth")
 	mrc_load load{};
 	u64 now = millisecond;
 
-	for (const auto &[percent, high] : {std::pair{15, false}, std::pair{25, true},
-					    std::pair{8, true}, std::pair{3, false},
-					    std::pair{90, true}}) {
+	for (const auto &[percent, high] :
+	     {std::pair{15, false}, std::pair{25, true}, std::pair{8, true}, std::pair{3, false},
+	      std::pair{90, true}}) {
 		spend(load, now, percent);
 		CHECK(mrc_load_is_high(&load, now) == high);
 	}

@@ -281,7 +281,11 @@ static int mrc_stream_rx_admit(struct mrc_stream *stream, const struct mrc_write
 	skb_orphan(skb);
 	skb_dst_drop(skb);
 	skb->dev = NULL;
-	*mrc_rx_cb(skb) = (struct mrc_rx_cb) { write->va, write->len, mrc_qp_local(stream->qp)->pmtu };
+	*mrc_rx_cb(skb) = (struct mrc_rx_cb) {
+		.start = write->va,
+		.len = write->len,
+		.pmtu = mrc_qp_local(stream->qp)->pmtu,
+	};
 	mrc_stream_rx_hold(rx, skb, scarce || rx->held > budget);
 	return 1;
 }
