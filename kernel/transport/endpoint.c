@@ -77,7 +77,7 @@ static void mrc_endpoint_request(struct mrc_dev *mdev, const struct mrc_header *
 		mrc_packet_reply(mdev, mrc_control_packet(&hdr), rx, rx->plane, hdr.psn);
 }
 
-/* Returns whether some peer at the source address had sent the probe. */
+/* Returns whether some peer between the two addresses had sent the probe. */
 static bool mrc_endpoint_probe_response(struct mrc_dev *mdev, const struct mrc_header *hdr,
 					const struct mrc_rx *rx)
 {
@@ -85,6 +85,9 @@ static bool mrc_endpoint_probe_response(struct mrc_dev *mdev, const struct mrc_h
 
 	for (peer = mrc_peer_first(mdev, &rx->remote); peer; peer = mrc_peer_next(peer)) {
 		bool known;
+
+		if (!ipv6_addr_equal(&peer->dest.local, &rx->local))
+			continue;
 
 		spin_lock(&peer->lock);
 		mrc_peer_refresh(peer);

@@ -8,6 +8,7 @@ import errno
 import select
 import socket
 import struct
+import time
 
 from mrctest import handshake, wire
 from mrctest.flows import KIB, pattern
@@ -59,6 +60,19 @@ def close_needs_the_token(lab):
     wait(client.stream, select.POLLIN)
     with raises(errno.ECONNRESET):
         client.stream.recv(8)
+
+
+def answer_needs_the_probes_address(lab):
+    """A host with several addresses numbers the probes from each by themselves."""
+    peer = Peer(lab)
+    peer.dead_plane = 1
+    probe = peer.expect(wire.ENDPOINT_REQUEST, plane=1)
+    for target, dropped in (lab.h0.address, {"stale-feedback": 1}), (peer.target, {}):
+        counted = lab.h0.count()
+        peer.inject(forged(peer, target=target, opcode=wire.ENDPOINT_RESPONSE, ar=0, op=probe.op,
+                           dqp=wire.ENDPOINT_QPN, psn=probe.psn), 1)
+        time.sleep(0.001)
+        assert drops(counted()) == dropped, counted()
 
 
 def wrong_key_ends_only_its_queue_pair(lab):
@@ -189,6 +203,8 @@ def main():
         check(f"{name} changes nothing, and is dropped as {reason}",
               changes_nothing, lab, reason, make)
     check("only a CLOSE with the connection's token ends it", close_needs_the_token, lab)
+    check("a probe is answered only at the address that it came from",
+          answer_needs_the_probes_address, lab, skip=UNLESS_VIRTUAL_TIME)
     check("a wrong key writes nothing, and ends only its queue pair",
           wrong_key_ends_only_its_queue_pair, lab)
     check("of a write that runs past its region, only whole packets inside it are placed",
