@@ -59,6 +59,16 @@ def warm_flow(lab, kind):
     return flow
 
 
+def run_perf(lab, receiver, options, transport="rdm", wrapper=""):
+    def perf(host, words):
+        return f"ip netns exec {host.name} {wrapper} mrc-perf {words} --transport {transport}"
+
+    server = subprocess.Popen(perf(receiver, "server").split(), stdout=subprocess.DEVNULL)
+    defer(server.wait)
+    defer(server.kill)
+    sh(perf(lab.h0, f"bw {receiver.address} {options}"))
+
+
 def payload_is_copied_once(lab, kind):
     flow = warm_flow(lab, kind)
     attached = counter("net/net_dev_start_xmit", "data_len")
@@ -89,11 +99,10 @@ def train_takes_one_buffer(lab, kind):
     # A pause of the guest would shrink the window, and the trains with it.
     lab.h0.mrc("cc replace 0 base-rtt 100ms target-delay 1s max-cwnd 1m disable-qa")
     defer(lab.h0.mrc, "cc replace 0")
-    flow = warm_flow(lab, kind)
     counts = {event: counter(event) for event in (
         "net/net_dev_start_xmit", "cost/mrc_qp_lookup", "cost/mrc_wire_build",
         "cost/mrc_icrc_lower")}
-    flow.transfer(SIZE)
+    run_perf(lab, lab.h1, f"--no-verify --size 1m --bytes {SIZE}", kind.name)
     each = {event: round(count() / (SIZE / PMTU), 2) for event, count in counts.items()}
     note(f"for each packet: {each}")
     assert all(0 < count < 0.5 for count in each.values()), "without trains, each is over 1"
@@ -114,12 +123,7 @@ def short_write_draws_one_reply(lab):
 def shares_of_second_processor(lab, receiver):
     """Both programs keep to the first processor, and veth receives where it sends."""
     counts = [second_processors_share(f"cost/{name}") for name in ("mrc_build", "mrc_mr_place")]
-    server = subprocess.Popen(f"ip netns exec {receiver.name} taskset 1 mrc-perf server".split(),
-                              stdout=subprocess.DEVNULL)
-    defer(server.wait)
-    defer(server.kill)
-    sh(f"ip netns exec {lab.h0.name} taskset 1 mrc-perf bw {receiver.address} --no-verify "
-       f"--size 1m --bytes {4 * SIZE}")
+    run_perf(lab, receiver, f"--no-verify --size 1m --bytes {4 * SIZE}", wrapper="taskset 1")
     shares = [share() for share in counts]
     note("the second processor's share of sending {:.0%}, of receiving {:.0%}".format(*shares))
     return shares
@@ -145,12 +149,8 @@ def batch_shares_a_sack(lab, kind):
 
 def writes_share_system_calls(lab):
     writes = SIZE // PMTU
-    server = subprocess.Popen(f"ip netns exec {lab.h1.name} mrc-perf server".split(),
-                              stdout=subprocess.DEVNULL)
-    defer(server.wait)
-    defer(server.kill)
     calls = counter("raw_syscalls/sys_enter", condition='if COMM == "mrc-perf"')
-    sh(f"ip netns exec {lab.h0.name} mrc-perf bw {lab.h1.address} --size {PMTU} --bytes {SIZE}")
+    run_perf(lab, lab.h1, f"--size {PMTU} --bytes {SIZE}")
     note(f"{calls()} system calls at both ends for {writes} writes")
     assert 0 < calls() < writes / 2
 
