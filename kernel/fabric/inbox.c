@@ -26,6 +26,7 @@
 #define MRC_INBOX_LOOPBACK	16384	/* packets */
 #define MRC_WEIGHT_MIN		SZ_1K
 #define MRC_BEHIND_NS		200000	/* for which a long inbox marks its processor as busy */
+#define MRC_LINGER_NS		50000
 
 struct mrc_helper {
 	struct work_struct work;
@@ -75,8 +76,7 @@ static u32 mrc_inbox_weigh(const struct sk_buff *skb)
 	return max_t(u32, skb->len, MRC_WEIGHT_MIN);
 }
 
-/* If the inbox is empty, the helpers in @sleepers count as asleep from now on. */
-static struct sk_buff *mrc_inbox_take(struct mrc_inbox *inbox, u8 sleepers)
+static struct sk_buff *mrc_inbox_take(struct mrc_inbox *inbox)
 {
 	struct sk_buff *skb;
 
@@ -84,16 +84,14 @@ static struct sk_buff *mrc_inbox_take(struct mrc_inbox *inbox, u8 sleepers)
 	skb = __skb_dequeue(&inbox->packets);
 	if (skb)
 		inbox->weight -= mrc_inbox_weigh(skb);
-	else
-		inbox->awake &= ~sleepers;
 	spin_unlock(&inbox->packets.lock);
 	return skb;
 }
 
 /* Handles the oldest packet. Returns its weight, or 0 if there was none. */
-static u32 mrc_inbox_handle(struct mrc_inbox *inbox, u8 sleepers)
+static u32 mrc_inbox_handle(struct mrc_inbox *inbox)
 {
-	struct sk_buff *skb = mrc_inbox_take(inbox, sleepers);
+	struct sk_buff *skb = mrc_inbox_take(inbox);
 	u32 weight;
 
 	if (!skb)
@@ -111,12 +109,33 @@ static int mrc_inbox_poll(struct napi_struct *napi, int budget)
 	struct mrc_inbox *inbox = container_of(napi, struct mrc_inbox, napi);
 	int done = 0;
 
-	while (done < budget && mrc_inbox_handle(inbox, 0))
+	while (done < budget && mrc_inbox_handle(inbox))
 		done++;
 
 	if (done < budget)
 		napi_complete_done(napi, done);
 	return done;
+}
+
+/* Waking a processor takes as long as several trains do, so a helper that is keeping no task
+ * from its processor waits for the next burst. If none comes, the helper counts as asleep.
+ */
+static bool mrc_helper_linger(struct mrc_helper *helper)
+{
+	u64 end_ns = ktime_get_ns() + MRC_LINGER_NS;
+	struct mrc_inbox *inbox = helper->inbox;
+	bool more;
+
+	while (skb_queue_empty_lockless(&inbox->packets) && single_task_running() &&
+	       ktime_get_ns() < end_ns)
+		cpu_relax();
+
+	spin_lock_bh(&inbox->packets.lock);
+	more = !skb_queue_empty(&inbox->packets);
+	if (!more)
+		inbox->awake &= ~BIT(helper - inbox->helpers);
+	spin_unlock_bh(&inbox->packets.lock);
+	return more;
 }
 
 /* Replies go out when bottom halves are enabled, so once for a batch of packets. */
@@ -131,12 +150,12 @@ static void mrc_inbox_help(struct work_struct *work)
 		batch = 0;
 		local_bh_disable();
 		do {
-			weight = mrc_inbox_handle(inbox, BIT(helper - inbox->helpers));
+			weight = mrc_inbox_handle(inbox);
 			batch += weight;
 		} while (weight && batch < 2 * MRC_HELPER_WEIGHT);
 		local_bh_enable();
 		cond_resched();
-	} while (weight);
+	} while (weight || mrc_helper_linger(helper));
 }
 
 /* Whether @helper may run on @cpu: one that is not isolated, has no other helper of the same
@@ -219,7 +238,7 @@ void mrc_inbox_receive(struct mrc_dev *mdev, struct sk_buff *skb)
 	    (!mrc_helpers_allowed() || mrc_inbox_weigh(skb) == MRC_WEIGHT_MIN))
 		inbox->deliver(mdev, skb);
 	else if (mrc_inbox_add(inbox, skb))
-		mrc_inbox_handle(inbox, 0);
+		mrc_inbox_handle(inbox);
 }
 
 /* Takes a packet from this host, unless too many are waiting. */
