@@ -168,8 +168,9 @@ class StockRig(Rig):
         return {"median": numbers[4], "99%": numbers[7]}
 
     def queue_pairs(self, who: str, count: int) -> Json:
+        """perftest polls only once it has posted to every queue pair, which takes seconds here."""
         numbers, cost = self._perftest(
-            who, "ib_write_bw", f"-s 65536 -q {count} -t 4 -D {SECONDS} --report_gbits")
+            who, "ib_write_bw", f"-s 65536 -q {count} -t 4 -D {4 * SECONDS} --report_gbits")
         return {"value": numbers[3]} | cost
 
     def idle(self, _: str, count: int) -> Json:
