@@ -12,7 +12,7 @@ from mrctest import wire
 from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, MIB, StreamFlow, run_until
 from mrctest.lab import Lab, sh
-from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, note, run, scope
+from mrctest.tap import PATIENCE, UNLESS_LONG, VIRTUAL_TIME, check, defer, note, run, scope
 from mrctest.trains import NEVER, set_trains
 
 SIZE = 2 * MIB + 3
@@ -154,12 +154,16 @@ def main():
     set_trains(NEVER)
     with scope():
         lab = Lab(shape="")
-        for name, case in (("reordering", reordering), ("duplication", duplication),
-                           ("corrupted headers", header_corruption),
-                           ("corrupted payloads", payload_corruption), ("5% loss", loss),
-                           ("all of these at once", everything)):
+        cases = (("reordering", reordering), ("duplication", duplication),
+                 ("corrupted headers", header_corruption),
+                 ("corrupted payloads", payload_corruption), ("5% loss", loss))
+        for number, (name, case) in enumerate(cases):
             for kind in FLOWS:
-                check(f"{kind.name}: data is intact under {name}", case, lab, kind)
+                # An emulator is slow, so by default the socket types take turns there.
+                check(f"{kind.name}: data is intact under {name}", case, lab, kind,
+                      skip=None if VIRTUAL_TIME or kind is FLOWS[number % 2] else UNLESS_LONG)
+        for kind in FLOWS:
+            check(f"{kind.name}: data is intact under all of these at once", everything, lab, kind)
         check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
     check("at 100% loss a host sends little and logs nothing", total_loss_is_quiet)
 
