@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: debug 6.1 timed
-# long-guests: stock latest
+# guests: debug timed
+# long-guests: stock 6.1 latest
 """Planes and peers that die with their links up, so that only silence tells of it."""
 
 import errno

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: stock timed
-# long-guests: debug 6.1 latest
+# guests: timed
+# long-guests: debug stock 6.1 latest
 """What may touch a receiver's memory, and when it hears of it.
 
 First between two modules, then with a scripted requester that chooses the order of arrival.
