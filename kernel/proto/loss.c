@@ -150,7 +150,8 @@ void mrc_loss_declare(struct mrc_sender *sender, struct mrc_packet *packet, enum
 		packet->timeouts = min(packet->timeouts + (packet->tries > 1), 15);
 		packet->unblamed = true;
 		if (packet->path != MRC_PATH_NONE)
-			mrc_path_set_unanswered(set, packet->path, packet->sent_ns, now);
+			mrc_path_set_unanswered(set, packet->path, packet->size, packet->sent_ns,
+						now);
 		break;
 	case MRC_LOSS_TRIMMED:
 	case MRC_LOSS_TRIMMED_LAST:
@@ -163,7 +164,7 @@ void mrc_loss_declare(struct mrc_sender *sender, struct mrc_packet *packet, enum
 	default:
 		packet->timeouts = min(packet->timeouts + (why == MRC_LOSS_TIMEOUT), 15);
 		if (packet->path != MRC_PATH_NONE)
-			mrc_path_set_lost(set, packet->path, packet->sent_ns, now);
+			mrc_path_set_lost(set, packet->path, packet->size, packet->sent_ns, now);
 		if (!set->planes[packet->plane].limit)
 			mrc_nscc_on_loss(&sender->cc, packet->size, packet->sent_ns, now);
 	}

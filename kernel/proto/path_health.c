@@ -227,15 +227,18 @@ static void mrc_path_set_count_arrivals(struct mrc_path_set *set, u16 index, u64
 	mrc_path_set_crossed(set, index, sent_ns);
 	path = &set->paths[index];
 	path->strikes = 0;
-	path->lost_write = false;
 	path->loss_rate -= (path->loss_rate * count + 63) / 64;
 	if (path->loss_rate < MRC_LOSSY_RATE / 2)
 		path->doubts = 0;
 }
 
-/* A write sent on path @index at @sent_ns has arrived. The path may have been removed. */
-void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns)
+/* A write of @size sent on path @index at @sent_ns has arrived. The path may have been removed. */
+void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u16 size, u64 sent_ns, u64 rtt_ns)
 {
+	/* A short write crosses a path whose MTU stops the long ones. */
+	if (index != MRC_PATH_NONE && size >= set->paths[index].lost_size)
+		set->paths[index].lost_size = 0;
+
 	mrc_path_set_followed(set, index, sent_ns, rtt_ns);
 	mrc_path_set_count_arrivals(set, index, sent_ns, 1);
 }
@@ -361,8 +364,8 @@ void mrc_path_set_count_loss(struct mrc_path_set *set)
 	set->recent_losses = set->recent_losses << 1 | 1;
 }
 
-/* A write sent on path @index at @sent_ns was lost, and not by trimming. */
-void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
+/* A write of @size sent on path @index at @sent_ns was lost, and not by trimming. */
+void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u16 size, u64 sent_ns, u64 now)
 {
 	struct mrc_path_state *path = &set->paths[index];
 
@@ -370,7 +373,7 @@ void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now
 	if (mrc_path_set_ignores_loss(set, path, sent_ns) || !mrc_path_is_good(path))
 		return;
 
-	path->lost_write = true;
+	path->lost_size = max(path->lost_size, size);
 	path->loss_rate += (65535 - path->loss_rate) / 64;
 	mrc_path_set_count_loss(set);
 
@@ -392,7 +395,7 @@ void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now
 }
 
 /* The same for a write whose queue pair may be gone: that counts in no loss rate. */
-void mrc_path_set_unanswered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now)
+void mrc_path_set_unanswered(struct mrc_path_set *set, u16 index, u16 size, u64 sent_ns, u64 now)
 {
 	struct mrc_path_state *path = &set->paths[index];
 
@@ -400,7 +403,7 @@ void mrc_path_set_unanswered(struct mrc_path_set *set, u16 index, u64 sent_ns, u
 	if (mrc_path_set_ignores_loss(set, path, sent_ns) || sent_ns <= path->written_ns)
 		return;
 
-	path->lost_write = true;
+	path->lost_size = max(path->lost_size, size);
 	mrc_path_set_dead(set, index, 1, sent_ns, now);
 }
 
@@ -415,7 +418,7 @@ static void mrc_path_set_restore(struct mrc_path_set *set, u16 index, u64 sent_n
 	set->planes[path->plane].misses = 0;
 	path->state = MRC_EV_STATE_GOOD;
 	path->suspect = false;
-	path->lost_write = false;
+	path->lost_size = 0;
 	path->strikes = 0;
 	path->changed_ns = now;
 	mrc_path_set_refill(set, path->plane);
@@ -464,12 +467,15 @@ bool mrc_path_set_answered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64
 	if (path->state != MRC_EV_STATE_ASSUMED_BAD)
 		return false;
 
-	/* Delay counts against a suspended path only if its plane lagged with data too. */
-	if (path->suspect && late && p->limit)
+	/* A burst of probes delays its own answers, so delay counts only against a plane that
+	 * lagged with data too, and is wholly out. Once the plane is in use, data will judge it.
+	 */
+	late &= p->limit && !p->active;
+	if (path->suspect && late)
 		return false;
 
 	/* Where congestion explains the loss, a padded probe would only add to it. */
-	if (path->suspect && ((p->active && !path->lost_write) || set->congested))
+	if (path->suspect && ((p->active && !path->lost_size) || set->congested))
 		mrc_path_set_restore(set, index, sent_ns, now);
 	if (path->state != MRC_EV_STATE_ASSUMED_BAD || path->suspect)
 		return path->suspect;

@@ -32,6 +32,7 @@ enum mrc_probe_kind {
  * @packets: writes sent
  * @losses: writes lost
  * @loss_rate: the moving average of losses per write, out of 2^16
+ * @lost_size: the longest write lost since one as long arrived, or 0
  * @variant: the offset of the EV last used, among the EVs that take this path
  * @state: an &enum mrc_ev_state
  * @plane: the path's plane
@@ -42,7 +43,6 @@ enum mrc_probe_kind {
  * @misses: probes in a row that were lost or late, while other paths delivered
  * @doubts: the weighted suspensions for its loss rate, since that was last low
  * @suspect: the path is out of use, but not retired: it may only have met congestion
- * @lost_write: the path has lost a write, and delivered none since
  * @active: the path is in the rotation, rather than spare or unusable
  * @probe_wanted: the path is good, and is to be probed
  * @probe_pending: the path is good, and a probe on it awaits an answer
@@ -56,6 +56,7 @@ struct mrc_path_state {
 	u64 packets;
 	u64 losses;
 	u16 loss_rate;
+	u16 lost_size;
 	u16 variant;
 	u8 state;
 	u8 plane;
@@ -66,7 +67,6 @@ struct mrc_path_state {
 	u8 misses;
 	u8 doubts;
 	bool suspect:1;
-	bool lost_write:1;
 	bool active:1;
 	bool probe_wanted:1;
 	bool probe_pending:1;
@@ -259,12 +259,12 @@ u64 mrc_path_set_timeout_ns(const struct mrc_path_set *set);
 u32 mrc_path_set_chance_run(const struct mrc_path_set *set);
 u64 mrc_path_set_lag_ns(const struct mrc_path_set *set, u8 plane);
 u64 mrc_path_set_loss_age_ns(const struct mrc_path_set *set, u8 plane, bool likely);
-void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns);
+void mrc_path_set_delivered(struct mrc_path_set *set, u16 index, u16 size, u64 sent_ns, u64 rtt_ns);
 void mrc_path_set_delivered_more(struct mrc_path_set *set, u16 index, u64 sent_ns, u32 count);
 void mrc_path_set_trimmed(struct mrc_path_set *set, u16 index, u64 sent_ns);
 void mrc_path_set_count_loss(struct mrc_path_set *set);
-void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now);
-void mrc_path_set_unanswered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now);
+void mrc_path_set_lost(struct mrc_path_set *set, u16 index, u16 size, u64 sent_ns, u64 now);
+void mrc_path_set_unanswered(struct mrc_path_set *set, u16 index, u16 size, u64 sent_ns, u64 now);
 void mrc_path_set_excuse(struct mrc_path_set *set, u8 plane, u8 drops, u64 now);
 void mrc_path_set_followed(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 rtt_ns);
 bool mrc_path_set_answered(struct mrc_path_set *set, u16 index, u64 sent_ns, u64 now);

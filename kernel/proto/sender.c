@@ -40,7 +40,7 @@ static void mrc_sender_left(struct mrc_sender *sender, u8 lane, u64 sent_ns)
 void mrc_sender_delivered(struct mrc_sender *sender, const struct mrc_packet *packet, u64 rtt_ns)
 {
 	mrc_sender_left(sender, packet->lane, packet->sent_ns);
-	mrc_path_set_delivered(&sender->paths, packet->path, packet->sent_ns, rtt_ns);
+	mrc_path_set_delivered(&sender->paths, packet->path, packet->size, packet->sent_ns, rtt_ns);
 }
 
 /* So have @count more of its train, first copies all, which are in flight no longer. */

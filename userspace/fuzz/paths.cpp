@@ -105,14 +105,15 @@ private:
 		switch (input_.below(11)) {
 		case 0:
 			mrc_path_set_measure(this, paths[ev].plane, now_ - sent_ns, mtu, now_);
-			mrc_path_set_delivered(this, ev, sent_ns, now_ - sent_ns);
+			mrc_path_set_delivered(this, ev, input_.below(mtu), sent_ns,
+					       now_ - sent_ns);
 			break;
 		case 1:
 			mrc_path_set_trimmed(this, ev, sent_ns);
 			break;
 		case 2:
 			mrc_path_set_loss_age_ns(this, paths[ev].plane, input_.flag());
-			mrc_path_set_lost(this, ev, sent_ns, now_);
+			mrc_path_set_lost(this, ev, input_.below(mtu), sent_ns, now_);
 			break;
 		case 3:
 			mrc_path_set_answered(this, ev, sent_ns, now_);
@@ -130,7 +131,7 @@ private:
 			mrc_path_set_check(this, ev, now_ - sent_ns, now_);
 			break;
 		case 8:
-			mrc_path_set_unanswered(this, ev, sent_ns, now_);
+			mrc_path_set_unanswered(this, ev, input_.below(mtu), sent_ns, now_);
 			break;
 		case 9:
 			mrc_path_set_excuse(this, paths[ev].plane, input_.any(), now_);

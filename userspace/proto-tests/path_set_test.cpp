@@ -57,11 +57,11 @@ struct Paths : mrc_path_set {
 					return;
 				}
 				mrc_path_set_measure(this, paths[path].plane, now - sent, mtu, now);
-				mrc_path_set_delivered(this, path, sent, now - sent);
+				mrc_path_set_delivered(this, path, mtu, sent, now - sent);
 			});
 		else if (!probe)
 			events.emplace(now + 3 * test::rtt, [this, path, sent = now] {
-				mrc_path_set_lost(this, path, sent, now);
+				mrc_path_set_lost(this, path, mtu, sent, now);
 			});
 	}
 
@@ -259,12 +259,43 @@ TEST_CASE("a path's losses under congestion weigh little, even once the congesti
 	set.storage[1].loss_rate = 32768;
 	for (int round = 0; round < 12 && !set.retirements; round++) {
 		set.congested = congested && round < 10;
-		mrc_path_set_lost(&set, 1, set.now, set.now + 1);
+		mrc_path_set_lost(&set, 1, mtu, set.now, set.now + 1);
 		if (!set.retirements)
 			mrc_path_set_revive(&set, 1, set.now + 2, set.now + 3);
 		set.now += rtt;
 	}
 	CHECK(set.retirements == (congested ? 0 : 1));
+}
+
+TEST_CASE("only a write as long as those that were lost spares a path its padded probe")
+{
+	const u16 size = GENERATE(100, mtu);
+	Paths set;
+	set.run(millisecond);
+	mrc_path_set_delivered(&set, 0, mtu, set.now + 2, rtt);
+	mrc_path_set_lost(&set, 1, mtu, set.now + 1, set.now + rtt);
+	REQUIRE(set.storage[1].suspect);
+
+	mrc_path_set_delivered(&set, 1, size, set.now + 3, rtt);
+	const bool padded = mrc_path_set_answered(&set, 1, set.now + rtt, set.now + 2 * rtt);
+	CHECK(padded == (size < mtu));
+	CHECK(mrc_path_is_good(&set.storage[1]) == !padded);
+}
+
+TEST_CASE("a late answer keeps a retired path out only if its whole plane is out for lagging")
+{
+	const bool whole_plane = GENERATE(false, true);
+	const bool lagged = GENERATE(false, true);
+	Paths set;
+	set.run(millisecond);
+	set.planes[0].limit = lagged ? mtu : 0;
+	if (whole_plane)
+		mrc_path_set_retire_plane(&set, 0, set.now);
+	else
+		mrc_path_set_retire(&set, 1, set.now);
+
+	CHECK(mrc_path_set_answered(&set, 1, set.now, set.now + 100 * rtt) ==
+	      !(whole_plane && lagged));
 }
 
 TEST_CASE("our own port's drops blame no path, until it has long dropped everything")
