@@ -102,10 +102,19 @@ def train_takes_one_buffer(lab, kind):
     counts = {event: counter(event) for event in (
         "net/net_dev_start_xmit", "cost/mrc_qp_lookup", "cost/mrc_wire_build",
         "cost/mrc_icrc_lower")}
+    probed = [host.count() for host in lab.hosts]
+    before = {event: count() for event, count in counts.items()}
     run_perf(lab, lab.h1, f"--no-verify --size 1m --bytes {SIZE}", kind.name)
-    each = {event: round(count() / (SIZE / PMTU), 2) for event, count in counts.items()}
+    totals = {event: count() - before[event] for event, count in counts.items()}
+
+    # Probes and their answers go by the clock, and a pause of the guest sets off hundreds.
+    probes = sum(moved["tx-ev-probes"] + moved["rx-ev-probes"] for moved in (c() for c in probed))
+    for event in "net/net_dev_start_xmit", "cost/mrc_wire_build":
+        totals[event] -= probes
+    each = {event: round(total / (SIZE / PMTU), 2) for event, total in totals.items()}
     note(f"for each packet: {each}")
-    assert all(0 < count < 0.5 for count in each.values()), "without trains, each is over 1"
+    assert all(count() for count in counts.values()), "an event was not counted"
+    assert all(count < 0.5 for count in each.values()), "without trains, each is over 1"
 
 
 def short_write_draws_one_reply(lab):

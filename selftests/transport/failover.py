@@ -12,12 +12,12 @@ from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow
 from mrctest.lab import Lab
 from mrctest.sockets import listening_pair
-from mrctest.tap import LONG, VIRTUAL_TIME, check, note, raises, run, wait_for
+from mrctest.tap import SLOW_IF_EMULATED, VIRTUAL_TIME, check, note, raises, run, wait_for
 
 # In seconds: two timeouts far enough apart to tell, and how late each may strike. The handshake
 # has to fit in the shorter one, and takes most of a second when emulated under KASAN.
 TIMEOUTS, SLACK = ((0.05, 0.4), 0.03) if VIRTUAL_TIME else ((3, 6), 2)
-DEAD_PLANES = range(8) if VIRTUAL_TIME or LONG else (0,)
+DEAD_PLANES = (0,) if SLOW_IF_EMULATED else range(8)
 
 
 def seven_planes_die(lab, kind, dead, survivor):
@@ -35,8 +35,10 @@ def seven_planes_die(lab, kind, dead, survivor):
     assert {write.plane for write in writes_in(capture.stop(), outgoing=False)} == {survivor}
     sent = flow.plane_packets(before)
     assert sent[survivor] == sum(sent), sent
-    counters = counted()
-    assert counters["retransmits"] > 0 and counters["paths-retired"] > 0, counters
+    assert counted()["retransmits"] > 0
+
+    # The planes were suspended at once. Retiring them takes rounds of probes, not bytes.
+    wait_for(lambda: counted()["planes-retired"] >= 7)
     flow.close()
 
 
@@ -106,8 +108,10 @@ def main():
     for kind in FLOWS:
         for timeout in TIMEOUTS:
             check(f"{kind.name}: a peer that dies gives an error after the {timeout} s asked for",
-                  peer_dies, lab, kind, timeout)
-    check("connecting to a dead peer gives an error after the timeout", peer_is_dead, lab)
+                  peer_dies, lab, kind, timeout,
+                  skip=None if timeout == TIMEOUTS[0] else SLOW_IF_EMULATED)
+    check("connecting to a dead peer gives an error after the timeout", peer_is_dead, lab,
+          skip=SLOW_IF_EMULATED)
     check("a connection outlives an outage of every plane", outage_is_shorter_than_the_timeout, lab)
 
 

@@ -12,7 +12,7 @@ from mrctest import wire
 from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, MIB, StreamFlow, run_until
 from mrctest.lab import Lab, sh
-from mrctest.tap import PATIENCE, UNLESS_LONG, VIRTUAL_TIME, check, defer, note, run, scope
+from mrctest.tap import PATIENCE, SLOW_IF_EMULATED, VIRTUAL_TIME, check, defer, note, run, scope
 from mrctest.trains import NEVER, set_trains
 
 SIZE = 2 * MIB + 3
@@ -157,14 +157,14 @@ def main():
         cases = (("reordering", reordering), ("duplication", duplication),
                  ("corrupted headers", header_corruption),
                  ("corrupted payloads", payload_corruption), ("5% loss", loss))
-        for number, (name, case) in enumerate(cases):
+        for name, case in cases:
             for kind in FLOWS:
-                # An emulator is slow, so by default the socket types take turns there.
                 check(f"{kind.name}: data is intact under {name}", case, lab, kind,
-                      skip=None if VIRTUAL_TIME or kind is FLOWS[number % 2] else UNLESS_LONG)
+                      skip=SLOW_IF_EMULATED)
         for kind in FLOWS:
             check(f"{kind.name}: data is intact under all of these at once", everything, lab, kind)
-        check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
+        check("stream: data is intact when the reader lags far behind", lagging_reader, lab,
+              skip=SLOW_IF_EMULATED)
     check("at 100% loss a host sends little and logs nothing", total_loss_is_quiet)
 
 

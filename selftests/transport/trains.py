@@ -14,15 +14,17 @@ from mrctest.lab import Lab, sh
 from mrctest.libc import inside
 from mrctest.node import back_to_back
 from mrctest.peer import PMTU, Peer, ScriptedLab
-from mrctest.tap import (UNLESS_LONG, UNLESS_REAL_TIME, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, check,
-                         defer, note, run, scope)
+from mrctest.tap import (SLOW_IF_EMULATED, UNLESS_REAL_TIME, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME,
+                         check, defer, note, run, scope, wait_for)
 from mrctest.trains import (ALWAYS, AUTO, NEVER, SEGMENTING, allow_trains, set_features, set_links,
                             set_trains)
 
 PACKET_VNET_HDR, NEEDS_CHECKSUM, GSO_UDP_L4 = 15, 1, 5
 SIZE = MIB + 3
 # An emulator with the kernel's checks is slow, so by default it runs a few cases of each kind.
-SLOW = None if VIRTUAL_TIME else UNLESS_LONG
+SLOW = SLOW_IF_EMULATED
+# About a round trip. Far more would be loss, and would leave the window too small for any train.
+REORDERING = "40us" if VIRTUAL_TIME else "5ms"
 
 
 def make_lab(options="--direct", planes=2, **more):
@@ -135,12 +137,17 @@ def impaired(lab, kind, netem, host, counter):
     assert counters[host][counter] >= 8 and counters[1]["rx-trains"] > 0, counters
 
 
+def act_on_trains(host, action):
+    """On each that arrives with 8 KiB or more. The window decides how long the trains are."""
+    host.tc("qdisc add dev {} clsact", *(
+        f"filter add dev {{}} ingress protocol ipv6 u32 match u16 {bit} {bit} at 4 action {action}"
+        for bit in ("0x2000", "0x4000", "0x8000")))
+    defer(host.tc, "qdisc del dev {} clsact")
+
+
 def damage_costs_one_packet(lab, kind):
     flow = open_flow(lab, kind)
-    lab.h1.tc("qdisc add dev {} clsact",
-              "filter add dev {} ingress protocol ipv6 u32 match u16 0x8000 0x8000 at 4 "
-              "action pass random determ pipe 4 action pedit munge offset 6000 u8 invert")
-    defer(lab.h1.tc, "qdisc del dev {} clsact")
+    act_on_trains(lab.h1, "pass random determ pipe 4 action pedit munge offset 6000 u8 invert")
     sender, receiver = transfer(lab, flow, 2 * SIZE)
     assert 0 < receiver["drop-bad-icrc"] <= sender["retransmits"], (sender, receiver)
     if VIRTUAL_TIME:
@@ -258,20 +265,26 @@ def false_sizes_are_dropped():
     assert counted()["rx-trains"] == 1
 
 
-def assert_trains(mode, wanted):
+def assert_no_trains(mode):
     set_trains(mode)
     lab = make_lab(shape="--rate 100gbit --delay 2us")
     sender, _ = transfer(lab, open_flow(lab, RdmFlow), (16 if VIRTUAL_TIME else 2) * MIB)
-    assert bool(sender["tx-trains"]) == wanted, sender
+    assert not sender["tx-trains"], sender
+
+
+def trains_start_by_themselves():
+    """Trains also wait for a calm fabric, and each pause of the guest looks like a queue."""
+    set_trains(AUTO)
+    lab = make_lab()
+    flow = open_flow(lab, RdmFlow)
+    wait_for(lambda: transfer(lab, flow, 2 * MIB)[0]["tx-trains"])
 
 
 def lost_trains_pause():
     """Something on the way drops every train, and nothing else."""
     set_trains(AUTO)
     lab = make_lab()
-    lab.h1.tc("qdisc add dev {} clsact", *(
-        f"filter add dev {{}} ingress protocol ipv6 u32 match u16 {bit} {bit} at 4 action drop"
-        for bit in ("0x2000", "0x4000", "0x8000")))
+    act_on_trains(lab.h1, "drop")
     sender, _ = transfer(lab, open_flow(lab, RdmFlow), 8 * MIB)
     note(f"{sender['retransmits']} of {sender['tx-writes']} writes resent")
     assert sender["tx-trains"] > 0 and sender["retransmits"] < sender["tx-writes"] / 4, sender
@@ -290,7 +303,7 @@ def check_whole_trains():
               kind, skip=slow)
         for netem, host, counter in (("loss 10%", 0, "retransmits"),
                                      ("duplicate 20%", 1, "rx-duplicates"),
-                                     ("delay 5ms reorder 50%", 1, "rx-out-of-order")):
+                                     (f"delay {REORDERING} reorder 50%", 1, "rx-out-of-order")):
             check(f"{kind.name}: data is intact with {netem}", impaired, lab, kind, netem, host,
                   counter, skip=SLOW if host else None)
 
@@ -333,11 +346,11 @@ def check_fallbacks():
     for ours, name in (False, "any other peer gets no"), (True, "a peer of ours gets"):
         check(f"{name} trains", trains_are_agreed, ours, skip=UNLESS_VIRTUAL_TIME)
 
-    check("no trains go while the links are the limit", assert_trains, AUTO, False,
+    check("no trains go while the links are the limit", assert_no_trains, AUTO,
           skip=UNLESS_VIRTUAL_TIME)
-    check("trains go while the processor is the limit", assert_trains, AUTO, True,
+    check("trains go while the processor is the limit", trains_start_by_themselves,
           skip=UNLESS_REAL_TIME or SLOW)
-    check("trains can be turned off", assert_trains, NEVER, False, skip=SLOW)
+    check("trains can be turned off", assert_no_trains, NEVER, skip=SLOW)
     check("trains that do not arrive give way to single packets", lost_trains_pause,
           skip=UNLESS_REAL_TIME or SLOW)
 

@@ -18,6 +18,7 @@ PATIENCE = 5 if VIRTUAL_TIME else 60
 LONG = bool(os.environ.get("MRC_LONG"))
 # Values for check()'s `skip`: None where the case can run, and otherwise the reason.
 UNLESS_LONG = None if LONG else "is slow; set MRC_LONG=1"
+SLOW_IF_EMULATED = None if VIRTUAL_TIME else UNLESS_LONG
 UNLESS_VIRTUAL_TIME = None if VIRTUAL_TIME else "needs virtual time"
 UNLESS_REAL_TIME = "needs real time" if VIRTUAL_TIME else None
 
