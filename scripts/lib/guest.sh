@@ -122,9 +122,12 @@ user_mode_machine() {
 		bonding.max_bonds=0 dummy.numdummies=0)
 }
 
+# User-Mode Linux starts a session, and the scheduler's autogroups would then undo a nice value.
+# shellcheck disable=SC2016 # The inner shell expands these.
 timed_machine() {
 	user_mode_machine "$@"
-	MACHINE+=(time-travel=inf-cpu)
+	MACHINE=(setsid sh -c '{ nice >/proc/self/autogroup; } 2>/dev/null; exec "$@"' -
+		"${MACHINE[@]}" time-travel=inf-cpu)
 }
 
 # The guest's programs are processes of the host too. They all keep to as many of the host's

@@ -102,6 +102,25 @@ start_guests() {
 	done
 }
 
+run_virtual_time() {
+	local flavour
+
+	renice -n 19 -p $BASHPID >/dev/null
+	for flavour in "${GUESTS[@]}"; do
+		[[ $flavour != timed* ]] || start_guests "$flavour" "$@"
+	done
+	wait
+}
+
+run_real_time() {
+	local flavour JOBS=$(((JOBS + 1) / 2))
+
+	for flavour in "${GUESTS[@]}"; do
+		[[ $flavour == timed* ]] || start_guests "$flavour" "$@"
+	done
+	wait
+}
+
 # run_selftests TEST...
 run_selftests() {
 	local flavour
@@ -113,8 +132,10 @@ run_selftests() {
 	for flavour in "${GUESTS[@]}"; do
 		[[ -z $(tests_for "$flavour" "$@") ]] || build_modules "$flavour"
 	done
-	for flavour in "${GUESTS[@]}"; do
-		start_guests "$flavour" "$@"
-	done
+
+	# An emulated guest has two processors, and one spins while the other waits for the host.
+	# Virtual time does not mind waiting, so its guests take only what the others leave.
+	run_virtual_time "$@" &
+	run_real_time "$@" &
 	wait
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: debug timed
-# long-guests: stock 6.1 latest
+# guests: timed
+# long-guests: debug stock 6.1 latest
 """Data is intact whatever the network does to packets. Each case proves that it did it."""
 
 import collections
@@ -12,7 +12,7 @@ from mrctest import wire
 from mrctest.capture import Capture, writes_in
 from mrctest.flows import FLOWS, MIB, StreamFlow, run_until
 from mrctest.lab import Lab, sh
-from mrctest.tap import PATIENCE, SLOW_IF_EMULATED, VIRTUAL_TIME, check, defer, note, run, scope
+from mrctest.tap import PATIENCE, VIRTUAL_TIME, check, defer, note, run, scope
 from mrctest.trains import NEVER, set_trains
 
 SIZE = 2 * MIB + 3
@@ -159,12 +159,10 @@ def main():
                  ("corrupted payloads", payload_corruption), ("5% loss", loss))
         for name, case in cases:
             for kind in FLOWS:
-                check(f"{kind.name}: data is intact under {name}", case, lab, kind,
-                      skip=SLOW_IF_EMULATED)
+                check(f"{kind.name}: data is intact under {name}", case, lab, kind)
         for kind in FLOWS:
             check(f"{kind.name}: data is intact under all of these at once", everything, lab, kind)
-        check("stream: data is intact when the reader lags far behind", lagging_reader, lab,
-              skip=SLOW_IF_EMULATED)
+        check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
     check("at 100% loss a host sends little and logs nothing", total_loss_is_quiet)
 
 
