@@ -6,6 +6,7 @@
 
 #include "cm/conn.h"
 #include "fabric/stats.h"
+#include "proto/plane_mask.h"
 #include "transport/peer_table.h"
 
 #define MRC_FAMILIAR_NS	(100 * NSEC_PER_MSEC)
@@ -112,6 +113,15 @@ static u16 mrc_conn_random_path(struct mrc_conn *conn)
 	return mrc_path_set_pick_flow(&conn->qp.peer->sender.paths, get_random_u32());
 }
 
+/* A path that is known to work, on a plane that the token picks evenly. */
+static u16 mrc_conn_known_path(struct mrc_conn *conn)
+{
+	struct mrc_path_set *set = &conn->qp.peer->sender.paths;
+	u8 plane = set->usable ? mrc_plane_pick(set->usable, conn->token) : 0;
+
+	return mrc_path_set_pick_reverse(set, plane);
+}
+
 void mrc_conn_request(struct mrc_conn *conn, u8 plane, u8 attempt)
 {
 	const struct mrc_path_set *set = &conn->qp.peer->sender.paths;
@@ -179,7 +189,7 @@ void mrc_conn_query(struct mrc_qp *qp)
 static void mrc_conn_close(struct mrc_conn *conn)
 {
 	struct mrc_path_set *set = &conn->qp.peer->sender.paths;
-	u16 path = mrc_path_set_pick_reverse(set, conn->token % MRC_MAX_PLANES);
+	u16 path = mrc_conn_known_path(conn);
 	struct mrc_handshake msg;
 
 	if (path == MRC_PATH_NONE)
@@ -221,7 +231,7 @@ static void mrc_conn_request_first(struct mrc_conn *conn)
 {
 	struct mrc_peer *peer = conn->qp.peer;
 	struct mrc_path_set *set = &peer->sender.paths;
-	u16 path = mrc_path_set_pick_reverse(set, conn->token % MRC_MAX_PLANES);
+	u16 path = mrc_conn_known_path(conn);
 
 	if (!peer->heard_ns || peer->now - peer->heard_ns > MRC_FAMILIAR_NS || set->retired ||
 	    set->recent_losses || path == MRC_PATH_NONE) {

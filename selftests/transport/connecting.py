@@ -30,10 +30,11 @@ def takes_one_round_trip(lab):
         time.sleep(COOKIE_SECONDS / 160)
     # The cookie runs out once or twice.
     assert 200 < counted()["tx-handshakes"] == counted()["rx-handshakes"] <= 202, counted()
+    assert min(counted()[f"{plane}-tx"] for plane in lab.h0.planes) > 60, counted()
 
 
 def outlives_a_silent_plane(lab):
-    connects = [acquainted(lab) for _ in range(16)]
+    connects = [acquainted(lab) for _ in range(24)]
     lab.fail("plane 1")
     counted = lab.h0.count()
     for connect in connects:
