@@ -123,7 +123,7 @@ run_real_time() {
 
 # run_selftests TEST...
 run_selftests() {
-	local flavour
+	local flavour virtual_time
 
 	rm -rf "$COLLECTION"
 	quietly make -C "$ROOT/selftests" install INSTALL_PATH="$COLLECTION" \
@@ -136,6 +136,8 @@ run_selftests() {
 	# An emulated guest has two processors, and one spins while the other waits for the host.
 	# Virtual time does not mind waiting, so its guests take only what the others leave.
 	run_virtual_time "$@" &
+	virtual_time=$!
 	run_real_time "$@" &
-	wait
+	wait $!
+	wait $virtual_time
 }

@@ -154,14 +154,12 @@ def main():
     set_trains(NEVER)
     with scope():
         lab = Lab(shape="")
-        cases = (("reordering", reordering), ("duplication", duplication),
-                 ("corrupted headers", header_corruption),
-                 ("corrupted payloads", payload_corruption), ("5% loss", loss))
-        for name, case in cases:
+        for name, case in (("reordering", reordering), ("duplication", duplication),
+                           ("corrupted headers", header_corruption),
+                           ("corrupted payloads", payload_corruption), ("5% loss", loss),
+                           ("all of these at once", everything)):
             for kind in FLOWS:
                 check(f"{kind.name}: data is intact under {name}", case, lab, kind)
-        for kind in FLOWS:
-            check(f"{kind.name}: data is intact under all of these at once", everything, lab, kind)
         check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
     check("at 100% loss a host sends little and logs nothing", total_loss_is_quiet)
 
