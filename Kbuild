@@ -31,7 +31,7 @@ mrc-y += $(addprefix kernel/transport/,net.o peer.o peer_paths.o inspect.o probe
 mrc-y += $(addprefix kernel/transport/,completer.o plan.o build.o xmit.o watchdog.o responder.o)
 mrc-y += $(addprefix kernel/transport/,peer_table.o endpoint.o qp.o input.o)
 
-mrc-y += $(addprefix kernel/cm/,owner.o connect.o listen.o cm.o)
+mrc-y += $(addprefix kernel/cm/,absent.o owner.o connect.o listen.o cm.o)
 
 mrc-y += $(addprefix kernel/netlink/,message.o dev.o plane.o route.o profile.o denial.o path.o)
 mrc-y += $(addprefix kernel/netlink/,conn.o probe.o netlink-gen.o netlink.o)
@@ -41,5 +41,6 @@ mrc-y += $(addprefix kernel/socket/stream/,memory.o rx.o tx.o stream.o)
 mrc-y += $(addprefix kernel/socket/stream/,options.o listen.o io.o sock.o)
 mrc-y += $(addprefix kernel/socket/rdm/,memlock.o mr.o domain.o cq.o)
 mrc-y += $(addprefix kernel/socket/rdm/,send.o rings.o connect.o sock.o)
-mrc-$(CONFIG_MRC_FALLBACK) += $(addprefix kernel/socket/fallback/,inner.o connect.o sock.o)
+mrc-$(CONFIG_MRC_FALLBACK) += $(addprefix kernel/socket/fallback/,inner.o scout.o connect.o listen.o)
+mrc-$(CONFIG_MRC_FALLBACK) += $(addprefix kernel/socket/fallback/,options.o sock.o inet.o)
 mrc-y += kernel/socket/af_mrc.o kernel/main.o

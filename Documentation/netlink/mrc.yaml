@@ -116,7 +116,7 @@ definitions:
     entries: [stream, rdm]
   - name: conn-state
     type: enum
-    entries: [idle, connecting, ready, failed]
+    entries: [idle, connecting, ready, failed, listening]
 
 attribute-sets:
   - name: dev
@@ -574,6 +574,12 @@ attribute-sets:
         type: binary
         sub-type: u64
         doc: How many data packets were sent on each of the 8 planes.
+      - name: queued
+        type: u32
+        doc: For a listener, the connections that wait for accept().
+      - name: backlog
+        type: u32
+        doc: For a listener, how many connections may wait.
 
   - name: stats
     doc: A device's counters. Their names are permanent; their order and number are not.
@@ -976,6 +982,16 @@ operations:
       attribute-set: batch
       event:
         attributes: [ifindex, cookie, result]
+
+    - name: listener-get
+      doc: >-
+        Dump the listening sockets, or those that take connections on a device. The reply's ifindex
+        is that of the device or VRF to which the socket is bound, or 0.
+      attribute-set: conn
+      dump:
+        request: *by-device
+        reply:
+          attributes: [ifindex, type, state, local, local-port, uid, inode, queued, backlog]
 
 mcast-groups:
   list:

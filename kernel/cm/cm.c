@@ -3,6 +3,7 @@
 
 #include <linux/netdevice.h>
 
+#include "cm/absent.h"
 #include "cm/conn.h"
 #include "fabric/stats.h"
 #include "transport/inspect.h"
@@ -14,6 +15,7 @@ static bool mrc_cm_connecting(struct mrc_conn *conn, const struct mrc_handshake 
 	struct mrc_qp *qp = &conn->qp;
 	void *memory;
 
+	WRITE_ONCE(conn->answer, MRC_ANSWER_PEER);
 	switch (msg->type) {
 	case MRC_HANDSHAKE_CHALLENGE:
 		if (msg->cookie != conn->cookie && msg->plane < MRC_MAX_PLANES) {
@@ -147,6 +149,8 @@ static void mrc_cm_receive(struct mrc_dev *mdev, struct sk_buff *skb, const stru
 {
 	struct mrc_handshake msg;
 
+	mrc_absent_forget(dev_net(mrc_dev_netdev(mdev)), mrc_dev_netdev(mdev)->ifindex,
+			  &rx->remote);
 	if (mrc_handshake_parse(&msg, skb->data, rx->len - MRC_BTH_LEN) || !msg.token) {
 		mrc_packet_drop(mdev, skb, MRC_DROP_BAD_HANDSHAKE);
 	} else if (msg.type == MRC_HANDSHAKE_REQUEST && !mrc_listen_receive(mdev, &msg, rx)) {
@@ -157,6 +161,26 @@ static void mrc_cm_receive(struct mrc_dev *mdev, struct sk_buff *skb, const stru
 		mrc_stat_inc(mdev, MRC_STAT_RX_HANDSHAKES);
 		consume_skb(skb);
 	}
+}
+
+/* Only who has seen the REQUEST can quote its token. */
+static void mrc_cm_refused(struct mrc_dev *mdev, const u8 *quote, const struct mrc_rx *rx)
+{
+	struct mrc_handshake msg;
+	struct mrc_qp *qp;
+
+	if (mrc_handshake_parse(&msg, quote, rx->len - MRC_BTH_LEN) ||
+	    msg.type != MRC_HANDSHAKE_REQUEST)
+		return;
+
+	qp = mrc_qp_lookup(dev_net(mrc_dev_netdev(mdev)), msg.source_qpn);
+	if (!qp || !mrc_qp_matches(qp, mdev, rx) || mrc_conn_of(qp)->token != msg.token)
+		return;
+
+	spin_lock(&qp->peer->lock);
+	mrc_peer_refresh(qp->peer);
+	mrc_conn_refused(mrc_conn_of(qp));
+	spin_unlock(&qp->peer->lock);
 }
 
 bool mrc_cm_inspect_next(struct net *net, unsigned long *cursor, struct mrc_qp_info *info,
@@ -182,6 +206,7 @@ static void mrc_cm_free(struct mrc_qp *qp)
 
 static const struct mrc_cm_ops mrc_cm_ops = {
 	.receive	= mrc_cm_receive,
+	.refused	= mrc_cm_refused,
 	.limits_wanted	= mrc_conn_query,
 	.stalled	= mrc_conn_stalled,
 	.failed		= mrc_conn_failed,
@@ -216,6 +241,7 @@ err_owner:
 void mrc_cm_exit(void)
 {
 	mrc_transport_exit();
+	mrc_absent_exit();
 	unregister_pernet_subsys(&mrc_listen_net_ops);
 	unregister_pernet_subsys(&mrc_owner_net_ops);
 }

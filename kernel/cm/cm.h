@@ -11,6 +11,7 @@
 
 struct mrc_qp_info;
 struct mrc_request;
+struct sock;
 
 /* The socket types, as the handshake names them. Each has its own ports. */
 enum mrc_service {
@@ -18,13 +19,22 @@ enum mrc_service {
 	MRC_SERVICE_RDM,
 };
 
+/* What a client has heard since it asked for a connection. */
+enum mrc_answer {
+	MRC_ANSWER_NONE,
+	MRC_ANSWER_ICMP,	/* only that the host does not take MRC */
+	MRC_ANSWER_PEER,	/* the peer's connection manager */
+};
+
 /**
  * struct mrc_listener - takes the connection requests for one port
  * @addr: the local address; unspecified for any, or ::ffff:0.0.0.0 for any IPv4
  * @v6only: an unspecified @addr takes no IPv4
  * @port: the port
- * @ifindex: the device, or 0 for any
+ * @ifindex: as for mrc_dev_matches()
  * @service: the socket type
+ * @sk: the socket, whose owner and accept queue are shown to netlink
+ * @inode: its inode number
  * @request: offers a request whose sender has proved its address. Sleeps.
  *	Returns 0 having called mrc_request_accept(), or to keep @request for
  *	a later mrc_request_accept() or mrc_request_reject(). -EAGAIN ignores the
@@ -36,11 +46,35 @@ struct mrc_listener {
 	u16 port;
 	int ifindex;
 	enum mrc_service service;
+	const struct sock *sk;
+	u64 inode;
 	int (*request)(struct mrc_listener *listener, struct mrc_request *request);
 
 	/* private: the connection manager's */
 	struct hlist_node node;
 	struct net *net;
+};
+
+/**
+ * struct mrc_listener_info - a snapshot of a listener
+ * @addr: its address
+ * @port: its port
+ * @ifindex: as for mrc_dev_matches()
+ * @service: the socket type
+ * @uid: its owner
+ * @inode: its socket's inode number
+ * @queued: the connections that wait for accept()
+ * @backlog: how many may wait
+ */
+struct mrc_listener_info {
+	struct in6_addr addr;
+	u16 port;
+	int ifindex;
+	enum mrc_service service;
+	kuid_t uid;
+	u64 inode;
+	u32 queued;
+	u32 backlog;
 };
 
 int mrc_cm_init(void);
@@ -62,6 +96,12 @@ void mrc_cm_set_private(struct mrc_qp *qp, const void *data);
 int mrc_cm_connect(struct mrc_qp *qp, const struct in6_addr *local, u16 local_port,
 		   const struct in6_addr *remote, u16 remote_port);
 
+/* Repeats the request of a connecting @qp, which then fails with -ETIMEDOUT unless the peer
+ * answers within @patience_ns.
+ */
+void mrc_cm_hurry(struct mrc_qp *qp, u64 patience_ns);
+enum mrc_answer mrc_cm_answer(struct mrc_qp *qp);
+
 /* Makes @qp ready with no handshake. The caller has validated both ends, and @local has
  * the number from mrc_qp_reserve().
  */
@@ -82,6 +122,10 @@ bool mrc_cm_inspect_next(struct net *net, unsigned long *cursor, struct mrc_qp_i
  */
 void mrc_listener_start(struct mrc_listener *listener, struct net *net);
 void mrc_listener_stop(struct mrc_listener *listener);
+
+/* Finds the first listener at or after *@cursor, which starts as 0. Sleeps. */
+bool mrc_listener_inspect_next(struct net *net, unsigned long *cursor,
+			       struct mrc_listener_info *info);
 
 /* The client's end of @request. */
 const struct mrc_qp_end *mrc_request_remote(const struct mrc_request *request);

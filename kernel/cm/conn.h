@@ -31,6 +31,8 @@
  * @cookie: what the server has asked to see in the REQUEST; with no @token, what LIMITS
  *	must repeat
  * @deadline: when to repeat a REQUEST, PING or QUERY, and when to give up
+ * @hurried_ns: when to give up on a REQUEST unless the peer has answered, or %MRC_NEVER
+ * @answer: what has come of the REQUEST
  * @timer: repeats REQUEST and PING
  * @close_reason: what the far end is told, if it asks, once the queue pair has failed
  */
@@ -41,6 +43,8 @@ struct mrc_conn {
 	u64 token;
 	u64 cookie;
 	struct mrc_deadline deadline;
+	u64 hurried_ns;
+	enum mrc_answer answer;
 	struct mrc_timer timer;
 	u8 close_reason;
 };
@@ -72,6 +76,7 @@ void mrc_conn_describe_limits(const struct mrc_conn *conn, struct mrc_handshake 
 void mrc_conn_describe(const struct mrc_conn *conn, u8 type, struct mrc_handshake *msg);
 void mrc_conn_read_end(struct mrc_qp_end *end, const struct mrc_handshake *msg);
 void mrc_conn_request(struct mrc_conn *conn, u8 plane, u8 attempt);
+void mrc_conn_refused(struct mrc_conn *conn);
 void mrc_conn_query(struct mrc_qp *qp);
 void mrc_conn_stalled(struct mrc_qp *qp, u16 path, u32 retries);
 void mrc_conn_failed(struct mrc_qp *qp, u8 reason);

@@ -9,7 +9,8 @@
 #include "proto/plane_mask.h"
 #include "transport/peer_table.h"
 
-#define MRC_FAMILIAR_NS	(100 * NSEC_PER_MSEC)
+#define MRC_FAMILIAR_NS		(100 * NSEC_PER_MSEC)
+#define MRC_REFUSAL_GRACE_NS	(2 * NSEC_PER_MSEC)
 
 static struct sk_buff *mrc_conn_packet(struct mrc_dev *mdev, const struct mrc_handshake *msg)
 {
@@ -215,7 +216,9 @@ void mrc_conn_failed(struct mrc_qp *qp, u8 reason)
 
 static u64 mrc_conn_expiry_ns(const struct mrc_conn *conn)
 {
-	return mrc_deadline_expiry_ns(&conn->deadline, mrc_qp_limit_ns(&conn->qp), ~0);
+	u64 expiry_ns = mrc_deadline_expiry_ns(&conn->deadline, mrc_qp_limit_ns(&conn->qp), ~0);
+
+	return conn->answer == MRC_ANSWER_PEER ? expiry_ns : min(expiry_ns, conn->hurried_ns);
 }
 
 static void mrc_conn_arm(struct mrc_conn *conn)
@@ -271,7 +274,9 @@ static enum hrtimer_restart mrc_conn_timeout(struct hrtimer *hrtimer)
 	mrc_timer_fired(&conn->timer);
 
 	if (mrc_conn_is_waiting(conn) && peer->now >= mrc_conn_expiry_ns(conn))
-		mrc_completer_fail(&conn->qp, -ETIMEDOUT, MRC_CLOSE_ABORTED, NULL);
+		mrc_completer_fail(&conn->qp,
+				   conn->answer == MRC_ANSWER_ICMP ? -ECONNREFUSED : -ETIMEDOUT,
+				   MRC_CLOSE_ABORTED, NULL);
 	if (mrc_conn_is_waiting(conn)) {
 		if (peer->now >= mrc_conn_retry_ns(conn))
 			mrc_conn_retry(conn);
@@ -281,6 +286,46 @@ static enum hrtimer_restart mrc_conn_timeout(struct hrtimer *hrtimer)
 
 	mrc_peer_xmit(peer);
 	return HRTIMER_NORESTART;
+}
+
+/* An ICMP error has refused a REQUEST. That may have been one plane's filter, so the other
+ * planes get as long again to bring an answer.
+ */
+void mrc_conn_refused(struct mrc_conn *conn)
+{
+	u64 now = conn->qp.peer->now;
+	u64 waited_ns = min(now - conn->deadline.progress_ns, MRC_FAMILIAR_NS);
+
+	if (conn->qp.state != MRC_QP_CONNECTING || conn->answer != MRC_ANSWER_NONE)
+		return;
+
+	WRITE_ONCE(conn->answer, MRC_ANSWER_ICMP);
+	conn->hurried_ns = min(conn->hurried_ns, now + waited_ns + MRC_REFUSAL_GRACE_NS);
+	mrc_conn_arm(conn);
+}
+
+/* A request without a cookie is answered even by a peer whose accept queue is full. */
+void mrc_cm_hurry(struct mrc_qp *qp, u64 patience_ns)
+{
+	struct mrc_conn *conn = mrc_conn_of(qp);
+	struct mrc_peer *peer = mrc_qp_peer(qp);
+
+	spin_lock_bh(&peer->lock);
+	mrc_peer_refresh(peer);
+	if (qp->state == MRC_QP_CONNECTING && conn->answer != MRC_ANSWER_PEER) {
+		conn->hurried_ns = min(conn->hurried_ns, peer->now + patience_ns);
+		conn->cookie = 0;
+		conn->deadline.retries = 0;
+		mrc_conn_retry(conn);
+		mrc_conn_arm(conn);
+	}
+	spin_unlock_bh(&peer->lock);
+	mrc_peer_xmit_control(peer);
+}
+
+enum mrc_answer mrc_cm_answer(struct mrc_qp *qp)
+{
+	return READ_ONCE(mrc_conn_of(qp)->answer);
 }
 
 void mrc_cm_keepalive(struct mrc_qp *qp)
@@ -312,6 +357,7 @@ struct mrc_qp *mrc_cm_create(struct net *net, enum mrc_service service,
 		return NULL;
 
 	conn->service = service;
+	conn->hurried_ns = MRC_NEVER;
 	mrc_timer_init(&conn->timer, mrc_conn_timeout);
 	mrc_qp_init(&conn->qp, net, ops, context);
 	return &conn->qp;

@@ -13,6 +13,7 @@
 #include <linux/siphash.h>
 #include <net/ipv6.h>
 #include <net/netns/generic.h>
+#include <net/sock.h>
 
 #include "cm/conn.h"
 #include "fabric/stats.h"
@@ -20,7 +21,9 @@
 #define MRC_COOKIE_SECONDS	4	/* a cookie lasts for one or two of these */
 #define MRC_REMEMBER_JIFFIES	((2 * MRC_COOKIE_SECONDS + 1) * HZ)
 #define MRC_INCOMING_MAX	4096
-#define MRC_ACCEPTED_MAX		65536
+#define MRC_ACCEPTED_MAX	65536
+#define MRC_LISTEN_BITS		6
+#define MRC_BUCKET_POSITIONS	BIT(BITS_PER_LONG - MRC_LISTEN_BITS - 1)	/* of a cursor */
 
 /* One namespace's listeners and their requests. */
 struct mrc_listen_table {
@@ -28,7 +31,7 @@ struct mrc_listen_table {
 	siphash_key_t secret;		/* keys the cookies */
 	/* guards @listeners, and is held while one is offered a request */
 	struct mutex mutex;
-	DECLARE_HASHTABLE(listeners, 6); /* by port */
+	DECLARE_HASHTABLE(listeners, MRC_LISTEN_BITS); /* by port */
 	spinlock_t lock;		/* guards the rest, and each request's state */
 	struct rhashtable requests;	/* every request, by its client's address and token */
 	struct list_head incoming;	/* requests not yet offered to a listener */
@@ -217,13 +220,13 @@ int mrc_request_accept(struct mrc_request *request, struct mrc_qp *qp)
 
 /* How closely @listener fits @request; 0 if not at all. */
 static int mrc_listener_score(const struct mrc_listener *listener,
-			      const struct mrc_request *request, u8 service)
+			      const struct mrc_request *request, struct mrc_dev *mdev, u8 service)
 {
 	const struct in6_addr *addr = &request->local.addr;
-	int score = listener->ifindex ? 2 : 1;
+	int score = listener->ifindex > 0 ? 2 : 1;
 
 	if (listener->port != request->local.port || listener->service != service ||
-	    (listener->ifindex && listener->ifindex != request->ifindex))
+	    !mdev || !mrc_dev_matches(mdev, listener->ifindex))
 		return 0;
 
 	if (ipv6_addr_equal(&listener->addr, addr))
@@ -240,10 +243,13 @@ static struct mrc_listener *mrc_listen_choose(struct mrc_listen_table *table,
 {
 	struct mrc_listener *listener, *best = NULL;
 	u32 draw = request->key.token, equals = 0;
+	struct mrc_dev *mdev;
 	int best_score = 1;
 
+	rcu_read_lock();
+	mdev = mrc_request_dev(request);
 	hash_for_each_possible(table->listeners, listener, node, request->local.port) {
-		int score = mrc_listener_score(listener, request, service);
+		int score = mrc_listener_score(listener, request, mdev, service);
 
 		if (score < best_score)
 			continue;
@@ -254,6 +260,7 @@ static struct mrc_listener *mrc_listen_choose(struct mrc_listen_table *table,
 		if (!reciprocal_scale(draw, equals))
 			best = listener;
 	}
+	rcu_read_unlock();
 	return best;
 }
 
@@ -413,6 +420,45 @@ void mrc_listener_stop(struct mrc_listener *listener)
 	mutex_lock(&table->mutex);
 	hash_del(&listener->node);
 	mutex_unlock(&table->mutex);
+}
+
+/* The first listener at or after *@cursor, which counts buckets and places within them. */
+static struct mrc_listener *mrc_listener_from(struct mrc_listen_table *table, unsigned long *cursor)
+{
+	unsigned long bucket, skip = *cursor % MRC_BUCKET_POSITIONS;
+	struct mrc_listener *listener;
+
+	while ((bucket = *cursor / MRC_BUCKET_POSITIONS) < HASH_SIZE(table->listeners)) {
+		hlist_for_each_entry(listener, &table->listeners[bucket], node)
+			if (!skip--)
+				return listener;
+		*cursor = (bucket + 1) * MRC_BUCKET_POSITIONS;
+		skip = 0;
+	}
+	return NULL;
+}
+
+bool mrc_listener_inspect_next(struct net *net, unsigned long *cursor,
+			       struct mrc_listener_info *info)
+{
+	struct mrc_listen_table *table = net_generic(net, mrc_listen_net_id);
+	struct mrc_listener *listener;
+
+	mutex_lock(&table->mutex);
+	listener = mrc_listener_from(table, cursor);
+	if (listener)
+		*info = (struct mrc_listener_info) {
+			.addr = listener->addr,
+			.port = listener->port,
+			.ifindex = listener->ifindex,
+			.service = listener->service,
+			.uid = sk_uid(listener->sk),
+			.inode = listener->inode,
+			.queued = READ_ONCE(listener->sk->sk_ack_backlog),
+			.backlog = READ_ONCE(listener->sk->sk_max_ack_backlog),
+		};
+	mutex_unlock(&table->mutex);
+	return listener;
 }
 
 static int __net_init mrc_listen_net_init(struct net *net)

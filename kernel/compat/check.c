@@ -40,6 +40,10 @@ MRC_CHECK_STRUCT(MRC_HAVE_SOCKADDR_UNSIZED, sockaddr_unsized);
 #error MRC_HAVE_EXTACK_FMT is wrong
 #endif
 
+#if defined(IP_LOCAL_PORT_RANGE) != MRC_HAVE_LOCAL_PORT_RANGE
+#error MRC_HAVE_LOCAL_PORT_RANGE is wrong
+#endif
+
 MRC_CHECK_TYPE(MRC_HAVE_CONST_POLICY_RANGE, ((struct nla_policy *)0)->range,
 	       const struct netlink_range_validation *);
 MRC_CHECK_TYPE(MRC_HAVE_EVENTFD_SIGNAL_ONE, eventfd_signal, void (struct eventfd_ctx *));

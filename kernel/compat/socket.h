@@ -11,6 +11,10 @@
 #define TCP_AO_INFO	40
 #endif
 
+#if !MRC_HAVE_LOCAL_PORT_RANGE
+#define IP_LOCAL_PORT_RANGE	51
+#endif
+
 #if !MRC_HAVE_MEMCG_FROM_SK
 static inline struct mem_cgroup *mem_cgroup_from_sk(const struct sock *sk)
 {
@@ -44,10 +48,10 @@ static inline void mrc_compat_take_sol_socket(struct socket *sock)
 #define MRC_COMPAT_DEFINE_ACCEPT(...)
 #define MRC_COMPAT_ACCEPT(name)	name
 
-static inline int mrc_compat_accept(struct socket *sock, struct socket *newsock,
-				    struct proto_accept_arg *arg)
+static inline int mrc_compat_accept(const struct proto_ops *ops, struct socket *sock,
+				    struct socket *newsock, struct proto_accept_arg *arg)
 {
-	return sock->ops->accept(sock, newsock, arg);
+	return ops->accept(sock, newsock, arg);
 }
 
 #else
@@ -65,10 +69,10 @@ static int name##_compat(struct socket *sock, struct socket *newsock, int flags,
 
 #define MRC_COMPAT_ACCEPT(name)	name##_compat
 
-static inline int mrc_compat_accept(struct socket *sock, struct socket *newsock,
-				    struct proto_accept_arg *arg)
+static inline int mrc_compat_accept(const struct proto_ops *ops, struct socket *sock,
+				    struct socket *newsock, struct proto_accept_arg *arg)
 {
-	return sock->ops->accept(sock, newsock, arg->flags, arg->kern);
+	return ops->accept(sock, newsock, arg->flags, arg->kern);
 }
 
 #endif

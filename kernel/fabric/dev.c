@@ -19,6 +19,11 @@ struct list_head *mrc_dev_list(const struct net *net)
 	return net_generic(net, mrc_dev_net_id);
 }
 
+struct mrc_dev *mrc_dev_first(const struct net *net)
+{
+	return list_first_or_null_rcu(mrc_dev_list(net), struct mrc_dev, node);
+}
+
 static int __net_init mrc_dev_net_init(struct net *net)
 {
 	INIT_LIST_HEAD(mrc_dev_list(net));

@@ -26,6 +26,9 @@ struct mrc_train;
 /* Endpoint requests whose id has this bit are the prober's, not the transport's. */
 #define MRC_ENDPOINT_ID_FABRIC	0x8000
 
+/* In place of an ifindex: any device that is not in a VRF. */
+#define MRC_IFINDEX_NO_VRF	(-1)
+
 enum mrc_class {
 	MRC_CLASS_DATA,		/* ECT; may be trimmed */
 	MRC_CLASS_RETX,		/* likewise, for a retransmission */
@@ -202,6 +205,8 @@ struct mrc_waiter {
  *	&mrc_rx.len if fewer, are linear. Bottom halves are off.
  * @receive_train: likewise for a whole train, of which &mrc_rx.len and &mrc_rx.udp_len are
  *	the sums. Returns false to leave the skb alone, and @receive its packets one by one.
+ * @refused: an ICMP error says that @rx->remote does not take MRC. It quotes @rx->len bytes of
+ *	a packet of ours, from the BTH on. Only the addresses and length in @rx are set. Softirq.
  * @steer: picks a healthy path for an ordinary IP flow, or returns false to
  *	leave the choice to the fabric. Bottom halves are off.
  * @turn: the waiter has left the plane's list, and may send on that plane. Softirq.
@@ -213,6 +218,7 @@ struct mrc_fabric_ops {
 	void (*receive)(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx);
 	bool (*receive_train)(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx,
 			      const struct mrc_train *train);
+	void (*refused)(struct mrc_dev *mdev, const u8 *quote, const struct mrc_rx *rx);
 	bool (*steer)(struct mrc_dev *mdev, const struct in6_addr *remote, u32 flow_hash,
 		      struct mrc_path *path);
 	void (*turn)(struct mrc_waiter *waiter, u8 plane);
@@ -227,6 +233,7 @@ bool mrc_dev_is_changing(struct mrc_dev *mdev);
 
 /* The private part of @dev, or NULL if @dev is not an mrc device. */
 struct mrc_dev *mrc_dev_from_netdev(const struct net_device *dev);
+struct mrc_dev *mrc_dev_first(const struct net *net);
 struct net_device *mrc_dev_netdev(const struct mrc_dev *mdev);
 void *mrc_dev_transport(const struct mrc_dev *mdev);
 u16 mrc_dev_pkey(const struct mrc_dev *mdev);
@@ -244,8 +251,13 @@ struct mrc_dev *mrc_dev_by_address(struct net *net, const struct in6_addr *local
 
 /* route.c */
 
-/* The device that leads to @dest->remote, among those that match @ifindex and
- * @dest->local where these are set. Fills in @dest->local if it is unspecified.
+/* Whether a socket that is bound to @ifindex may use @mdev. @ifindex is the device itself,
+ * its VRF, %MRC_IFINDEX_NO_VRF, or 0 for any.
+ */
+bool mrc_dev_matches(const struct mrc_dev *mdev, int ifindex);
+
+/* The device that leads to @dest->remote, among those that match @ifindex and, if that is
+ * set, @dest->local. Fills in @dest->local if it is unspecified.
  * Fails with -ENETUNREACH if the peer is off the fabric, or -EADDRNOTAVAIL.
  */
 struct mrc_dev *mrc_dev_route(struct net *net, int ifindex, struct mrc_dest *dest);

@@ -133,19 +133,25 @@ void mrc_planes_init(struct mrc_dev *mdev)
 	INIT_WORK(&mdev->address_work, mrc_planes_address_work);
 }
 
+#define MRC_RELEASE_LINK	"; release it with \"ip link set LINK nomaster\""
+
 static int mrc_plane_check_master(struct net_device *link, struct netlink_ext_ack *extack)
 {
 	if (netif_is_bond_slave(link))
-		NL_SET_ERR_MSG(extack, "the interface already belongs to a bond");
+		NL_SET_ERR_MSG(extack, "the interface already belongs to a bond" MRC_RELEASE_LINK);
 	else if (netif_is_bridge_port(link))
-		NL_SET_ERR_MSG(extack, "the interface already belongs to a bridge");
+		NL_SET_ERR_MSG(extack,
+			       "the interface already belongs to a bridge" MRC_RELEASE_LINK);
 	else if (mrc_plane_of(link))
-		NL_SET_ERR_MSG(extack, "the interface is already a plane");
+		NL_SET_ERR_MSG(extack, "the interface is already a plane" MRC_RELEASE_LINK);
+	else if (netif_is_l3_slave(link))
+		NL_SET_ERR_MSG(extack,
+			       "the interface is in a VRF; put the mrc device there in its place");
 	else if (netdev_master_upper_dev_get(link))
-		NL_SET_ERR_MSG(extack, "the interface already has a master");
+		NL_SET_ERR_MSG(extack, "the interface already has a master" MRC_RELEASE_LINK);
 	else if (netdev_is_rx_handler_busy(link))
 		NL_SET_ERR_MSG(extack,
-			       "a macvlan, ipvlan or the like already receives on the interface");
+			       "a macvlan, ipvlan or the like already receives on the interface; add another macvlan to the interface, and make that the plane");
 	else
 		return 0;
 	return -EBUSY;
@@ -154,11 +160,13 @@ static int mrc_plane_check_master(struct net_device *link, struct netlink_ext_ac
 static int mrc_plane_check_link(struct net_device *link, struct netlink_ext_ack *extack)
 {
 	if (link->type != ARPHRD_ETHER || link->addr_len != ETH_ALEN) {
-		NL_SET_ERR_MSG(extack, "a plane must be an Ethernet interface");
+		NL_SET_ERR_MSG(extack,
+			       "a plane must be an Ethernet interface; use a NIC, or a VLAN, macvlan or veth");
 		return -EINVAL;
 	}
 	if (link->mtu < IPV6_MIN_MTU) {
-		NL_SET_ERR_MSG(extack, "a plane needs an MTU of at least 1280");
+		NL_SET_ERR_MSG(extack,
+			       "a plane needs an MTU of at least 1280; raise it with \"ip link set LINK mtu\"");
 		return -EINVAL;
 	}
 	return mrc_plane_check_master(link, extack);
@@ -172,7 +180,8 @@ static int mrc_plane_choose_index(struct mrc_dev *mdev, int index, struct netlin
 		index = ffz(mask);
 
 	if (index >= MRC_MAX_PLANES) {
-		NL_SET_ERR_MSG(extack, "a device has at most 8 planes");
+		NL_SET_ERR_MSG(extack,
+			       "a device has at most 8 planes; delete one, or add another mrc device");
 		return -ENOSPC;
 	}
 	return index;

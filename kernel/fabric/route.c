@@ -7,6 +7,7 @@
 
 #include <linux/rhashtable.h>
 #include <net/ip6_route.h>
+#include <net/l3mdev.h>
 #include <net/route.h>
 
 #include "fabric/address.h"
@@ -200,13 +201,21 @@ bool mrc_route_reaches(struct mrc_dev *mdev, const struct in6_addr *remote)
 	struct mrc_dest dest = { .remote = *remote };
 
 	return mrc_route_lookup(mdev, remote) ||
-	       mrc_dev_by_ip_route(dev_net(mdev->dev), 0, &dest) == mdev;
+	       mrc_dev_by_ip_route(dev_net(mdev->dev), l3mdev_master_ifindex_rcu(mdev->dev),
+				   &dest) == mdev;
+}
+
+bool mrc_dev_matches(const struct mrc_dev *mdev, int ifindex)
+{
+	int vrf = l3mdev_master_ifindex_rcu(mdev->dev) ?: MRC_IFINDEX_NO_VRF;
+
+	return !ifindex || ifindex == mdev->dev->ifindex || ifindex == vrf;
 }
 
 static bool mrc_dev_is_eligible(const struct mrc_dev *mdev, int ifindex,
 				const struct mrc_dest *dest)
 {
-	return netif_running(mdev->dev) && (!ifindex || ifindex == mdev->dev->ifindex) &&
+	return netif_running(mdev->dev) && mrc_dev_matches(mdev, ifindex) &&
 	       (ipv6_addr_any(&dest->local) || mrc_address_is_local(mdev, &dest->local));
 }
 
@@ -232,6 +241,19 @@ static struct mrc_dev *mrc_dev_by_route(struct net *net, int ifindex, const stru
 	return best;
 }
 
+/* A device to which the routing table of its own VRF leads. */
+static struct mrc_dev *mrc_dev_by_vrf_route(struct net *net, const struct mrc_dest *dest)
+{
+	struct mrc_dev *mdev;
+
+	list_for_each_entry_rcu(mdev, mrc_dev_list(net), node) {
+		if (netif_is_l3_slave(mdev->dev) && mrc_dev_is_eligible(mdev, 0, dest) &&
+		    mrc_route_reaches(mdev, &dest->remote))
+			return mdev;
+	}
+	return NULL;
+}
+
 struct mrc_dev *mrc_dev_route(struct net *net, int ifindex, struct mrc_dest *dest)
 {
 	struct mrc_dev *mdev;
@@ -245,7 +267,11 @@ struct mrc_dev *mrc_dev_route(struct net *net, int ifindex, struct mrc_dest *des
 	     !mrc_dev_by_address(net, &dest->local)))
 		return ERR_PTR(-EADDRNOTAVAIL);
 
-	mdev = mrc_dev_by_route(net, ifindex, dest) ?: mrc_dev_by_ip_route(net, ifindex, dest);
+	mdev = mrc_dev_by_route(net, ifindex, dest);
+	if (!mdev)
+		mdev = mrc_dev_by_ip_route(net, max(ifindex, 0), dest);
+	if (!mdev && !ifindex)
+		mdev = mrc_dev_by_vrf_route(net, dest);
 	if (!mdev || !mrc_dev_is_eligible(mdev, ifindex, dest))
 		return ERR_PTR(-ENETUNREACH);
 

@@ -6,6 +6,8 @@
  */
 
 #include <linux/etherdevice.h>
+#include <linux/icmp.h>
+#include <linux/icmpv6.h>
 #include <linux/if_vlan.h>
 #include <linux/udp.h>
 #include <net/dsfield.h>
@@ -17,6 +19,7 @@
 #include "fabric/encap.h"
 #include "fabric/inbox.h"
 #include "fabric/neigh/neigh.h"
+#include "proto/handshake.h"
 #include "proto/wire.h"
 
 #define MRC_LINK_LOCAL		htons(0xfe80)
@@ -173,6 +176,46 @@ static bool mrc_rx_is_mrc(struct mrc_dev *mdev, struct sk_buff *skb, const struc
 	       rcu_dereference(mdev->settings)->udp_port;
 }
 
+/* Whether the packet is an ICMP error by which a host or its firewall refuses a port. Errors
+ * about routes are left out, since those concern one plane, and pass.
+ */
+static bool mrc_rx_is_refusal(struct sk_buff *skb, const struct mrc_ip_info *ip)
+{
+	const u32 codes4 = BIT(ICMP_PROT_UNREACH) | BIT(ICMP_PORT_UNREACH) | BIT(ICMP_NET_ANO) |
+			   BIT(ICMP_HOST_ANO) | BIT(ICMP_PKT_FILTERED);
+	const u32 codes6 = BIT(ICMPV6_ADM_PROHIBITED) | BIT(ICMPV6_PORT_UNREACH) |
+			   BIT(ICMPV6_POLICY_FAIL);
+	bool ipv4 = ipv6_addr_v4mapped(&ip->destination);
+	const struct icmphdr *icmp;
+
+	if (ip->protocol != (ipv4 ? IPPROTO_ICMP : IPPROTO_ICMPV6) ||
+	    !pskb_may_pull(skb, ip->payload + sizeof(*icmp)))
+		return false;
+
+	icmp = (const struct icmphdr *)(skb->data + ip->payload);
+	return icmp->type == (ipv4 ? ICMP_DEST_UNREACH : ICMPV6_DEST_UNREACH) && icmp->code < 32 &&
+	       (ipv4 ? codes4 : codes6) & BIT(icmp->code);
+}
+
+/* Shows the transport the MRC packet that a refusal quotes, if that could be a handshake. */
+static void mrc_rx_refusal(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_ip_info *ip)
+{
+	struct mrc_rx rx = { .len = MRC_BTH_LEN + MRC_HANDSHAKE_LEN };
+	u32 start = ip->payload + sizeof(struct icmphdr);
+	struct mrc_ip_info quoted;
+
+	if (!(ip->protocol == IPPROTO_ICMP ? mrc_rx_parse_ipv4(skb, start, &quoted) :
+					     mrc_rx_parse_ipv6(skb, start, &quoted)) ||
+	    !mrc_rx_is_mrc(mdev, skb, &quoted))
+		return;
+
+	start = quoted.payload + sizeof(struct udphdr);
+	rx.local = quoted.source;
+	rx.remote = quoted.destination;
+	if (pskb_may_pull(skb, start + rx.len))
+		mdev->ops->refused(mdev, skb->data + start, &rx);
+}
+
 static rx_handler_result_t mrc_rx_ip(struct mrc_plane *plane, struct sk_buff *skb)
 {
 	bool ipv6 = skb->protocol == htons(ETH_P_IPV6);
@@ -201,12 +244,15 @@ static rx_handler_result_t mrc_rx_ip(struct mrc_plane *plane, struct sk_buff *sk
 			     ip.payload + sizeof(struct udphdr));
 	__vlan_hwaccel_clear_tag(skb);
 
-	if (!mrc_rx_is_mrc(mdev, skb, &ip))
-		return mrc_ip_receive(mdev, skb, ip.start, ipv6_addr_v4mapped(&ip.destination) ?
-				      htons(ETH_P_IP) : htons(ETH_P_IPV6));
+	if (mrc_rx_is_mrc(mdev, skb, &ip)) {
+		mrc_rx_packet(plane, skb, &ip, inner_tclass);
+		return RX_HANDLER_CONSUMED;
+	}
 
-	mrc_rx_packet(plane, skb, &ip, inner_tclass);
-	return RX_HANDLER_CONSUMED;
+	if (mrc_rx_is_refusal(skb, &ip))
+		mrc_rx_refusal(mdev, skb, &ip);
+	return mrc_ip_receive(mdev, skb, ip.start, ipv6_addr_v4mapped(&ip.destination) ?
+			      htons(ETH_P_IP) : htons(ETH_P_IPV6));
 }
 
 rx_handler_result_t mrc_rx_handler(struct sk_buff **pskb)

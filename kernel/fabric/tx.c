@@ -4,6 +4,7 @@
 #include <linux/udp.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
+#include <net/ip6_checksum.h>
 #include <net/ipv6.h>
 
 #include "fabric/crc.h"
@@ -90,6 +91,18 @@ static void mrc_tx_push_ipv6(struct sk_buff *skb, const struct mrc_tx *tx, u8 tc
 	ip->saddr = tx->dest->local;
 	ip->daddr = tx->dest->remote;
 	skb->protocol = htons(ETH_P_IPV6);
+}
+
+/* A host without MRC silently drops an IPv6 datagram that has no checksum (RFC 8200, 8.1).
+ * A handshake has one, so that such a host answers with an ICMP error.
+ */
+static void mrc_tx_checksum_ipv6(struct sk_buff *skb)
+{
+	const struct ipv6hdr *ip = ipv6_hdr(skb);
+	u32 len = skb->len - sizeof(*ip);
+	__wsum sum = skb_checksum(skb, sizeof(*ip), len, 0);
+
+	udp_hdr(skb)->check = udp_v6_check(len, &ip->saddr, &ip->daddr, sum) ?: CSUM_MANGLED_0;
 }
 
 /* To a fair queue, a peer's writes are one flow. Were each path a flow, the queue would
@@ -193,6 +206,7 @@ int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx
 {
 	const struct mrc_settings *settings = rcu_dereference(mdev->settings);
 	const struct in6_addr *remote = &tx->dest->remote;
+	bool handshake = skb->data[0] == MRC_OP_HANDSHAKE;
 
 	if (!mrc_tx_add_trailer(skb)) {
 		mrc_packet_drop(mdev, skb, MRC_DROP_NO_MEMORY);
@@ -214,6 +228,8 @@ int mrc_tx_packet(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_tx
 	mrc_crc_seal(skb);
 	if (skb_is_gso(skb))
 		mrc_offload_request(skb);
+	else if (handshake && !ipv6_addr_v4mapped(remote))
+		mrc_tx_checksum_ipv6(skb);
 	mrc_tx_set_flow(skb, tx);
 	if (tx->write)
 		mrc_queue_charge(mdev, tx->path->plane, skb);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Connections. Their dump is never interrupted, since on a busy host every retry would be too. */
+/* Connections and listeners.
+ *
+ * Their dumps are never interrupted, since on a busy host every retry would be too.
+ */
 
 #include <linux/cred.h>
 #include <net/sock.h>
@@ -101,6 +104,54 @@ int mrc_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 		conn.uid = from_kuid_munged(current_user_ns(), conn.info.uid);
 		conn.trusted = state->admin || uid_eq(conn.info.uid, state->euid);
 		if (mrc_nl_dump_one(&page, &conn))
+			return skb->len;
+	}
+	return 0;
+}
+
+static bool mrc_nl_listener_fill(struct sk_buff *skb, struct mrc_dev *unused, const void *object)
+{
+	const struct mrc_listener_info *info = object;
+
+	return !(nla_put_u32(skb, MRC_A_CONN_IFINDEX, max(info->ifindex, 0)) ||
+		 nla_put_u8(skb, MRC_A_CONN_TYPE, mrc_nl_conn_types[info->service]) ||
+		 nla_put_u8(skb, MRC_A_CONN_STATE, MRC_CONN_STATE_LISTENING) ||
+		 nla_put_in6_addr(skb, MRC_A_CONN_LOCAL, &info->addr) ||
+		 nla_put_u16(skb, MRC_A_CONN_LOCAL_PORT, info->port) ||
+		 nla_put_u32(skb, MRC_A_CONN_UID, from_kuid_munged(current_user_ns(), info->uid)) ||
+		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_INODE, info->inode) ||
+		 nla_put_u32(skb, MRC_A_CONN_QUEUED, info->queued) ||
+		 nla_put_u32(skb, MRC_A_CONN_BACKLOG, info->backlog));
+}
+
+static const struct mrc_nl_kind mrc_nl_listeners = { .fill = mrc_nl_listener_fill };
+
+static bool mrc_nl_listens_on(struct net *net, const struct mrc_listener_info *info, u32 ifindex)
+{
+	struct net_device *dev;
+	struct mrc_dev *mdev;
+	bool listens;
+
+	rcu_read_lock();
+	dev = dev_get_by_index_rcu(net, ifindex);
+	mdev = dev ? mrc_dev_from_netdev(dev) : NULL;
+	listens = mdev && mrc_dev_matches(mdev, info->ifindex);
+	rcu_read_unlock();
+	return listens;
+}
+
+int mrc_nl_listener_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct mrc_nl_conn_dump_state *state = (struct mrc_nl_conn_dump_state *)cb->ctx;
+	u32 ifindex = mrc_nl_u32(genl_info_dump(cb)->attrs[MRC_A_CONN_IFINDEX], 0);
+	struct mrc_nl_page page = { .skb = skb, .cb = cb, .kind = &mrc_nl_listeners };
+	struct net *net = sock_net(skb->sk);
+	struct mrc_listener_info info;
+
+	for (; mrc_listener_inspect_next(net, &state->cursor, &info); state->cursor++) {
+		cond_resched();
+		if ((!ifindex || mrc_nl_listens_on(net, &info, ifindex)) &&
+		    mrc_nl_dump_one(&page, &info))
 			return skb->len;
 	}
 	return 0;

@@ -326,8 +326,13 @@ static const struct nla_policy mrc_probe_nl_policy[MRC_A_BATCH_PROBE + 1] = {
 	[MRC_A_BATCH_PROBE] = NLA_POLICY_NESTED(mrc_batch_probe_nl_policy),
 };
 
+/* MRC_CMD_LISTENER_GET - dump */
+static const struct nla_policy mrc_listener_get_nl_policy[MRC_A_CONN_IFINDEX + 1] = {
+	[MRC_A_CONN_IFINDEX] = NLA_POLICY_MIN(NLA_U32, 1),
+};
+
 /* Ops table for mrc */
-const struct genl_split_ops mrc_nl_ops[28] = {
+const struct genl_split_ops mrc_nl_ops[29] = {
 	{
 		.cmd		= MRC_CMD_DEV_GET,
 		.pre_doit	= mrc_nl_pre_doit,
@@ -560,6 +565,13 @@ const struct genl_split_ops mrc_nl_ops[28] = {
 		.policy		= mrc_probe_nl_policy,
 		.maxattr	= MRC_A_BATCH_PROBE,
 		.flags		= GENL_UNS_ADMIN_PERM | GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd		= MRC_CMD_LISTENER_GET,
+		.dumpit		= mrc_nl_listener_get_dumpit,
+		.policy		= mrc_listener_get_nl_policy,
+		.maxattr	= MRC_A_CONN_IFINDEX,
+		.flags		= GENL_CMD_CAP_DUMP,
 	},
 };
 

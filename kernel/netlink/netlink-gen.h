@@ -18,7 +18,7 @@ extern const struct nla_policy mrc_entry_nl_policy[MRC_A_ENTRY_SEGMENT + 1];
 extern const struct nla_policy mrc_field_nl_policy[MRC_A_FIELD_PEER_OFFSET + 1];
 
 /* Ops table for mrc */
-extern const struct genl_split_ops mrc_nl_ops[28];
+extern const struct genl_split_ops mrc_nl_ops[29];
 
 int mrc_nl_pre_doit(const struct genl_split_ops *ops, struct sk_buff *skb,
 		    struct genl_info *info);
@@ -60,6 +60,8 @@ int mrc_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int mrc_nl_stats_get_doit(struct sk_buff *skb, struct genl_info *info);
 int mrc_nl_stats_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int mrc_nl_probe_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_listener_get_dumpit(struct sk_buff *skb,
+			       struct netlink_callback *cb);
 
 enum {
 	MRC_NLGRP_CONFIG,

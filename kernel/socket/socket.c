@@ -3,7 +3,9 @@
 
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
+#include <net/inet_sock.h>
 
+#include "fabric/fabric.h"
 #include "socket/socket.h"
 
 struct mrc_sock *mrc_sock_alloc(struct net *net, struct socket *sock, struct proto *proto,
@@ -20,6 +22,7 @@ struct mrc_sock *mrc_sock_alloc(struct net *net, struct socket *sock, struct pro
 	sock->state = SS_UNCONNECTED;
 
 	msk = mrc_sk(sk);
+	msk->inode = sock_i_ino(sk);
 	msk->binding.service = service;
 	mrc_options_init(&msk->options);
 	spin_lock_init(&msk->backlog_lock);
@@ -58,26 +61,15 @@ void mrc_sock_inherit(struct mrc_sock *msk, struct mrc_sock *listener, const str
 	sock_valbool_flag(sk, SOCK_ZEROCOPY, sock_flag(parent, SOCK_ZEROCOPY));
 }
 
-static int mrc_sock_ifindex(const struct mrc_sock *msk)
-{
-	return msk->binding.address.ifindex ?: READ_ONCE(msk->sk.sk_bound_dev_if);
-}
-
 void mrc_sock_configure(struct mrc_sock *msk, struct mrc_qp *qp, int ifindex)
 {
 	mrc_options_apply(&msk->options, qp, mrc_sock_ifindex(msk) ?: ifindex);
-	mrc_qp_set_owner(qp, sk_uid(&msk->sk), sock_i_ino(&msk->sk));
-}
-
-static int mrc_sock_autobind(struct mrc_sock *msk)
-{
-	return msk->binding.address.port ? 0 : mrc_port_reserve(msk, &(struct mrc_sockaddr) {});
+	mrc_qp_set_owner(qp, sk_uid(&msk->sk), msk->inode);
 }
 
 int mrc_sock_connect(struct mrc_sock *msk, struct mrc_qp *qp, const struct mrc_sockaddr *peer)
 {
 	const struct mrc_sockaddr *local = &msk->binding.address;
-	bool was_bound = local->port;
 	int err;
 
 	if (mrc_sockaddr_is_any(peer) || ipv6_addr_is_multicast(&peer->addr))
@@ -86,14 +78,34 @@ int mrc_sock_connect(struct mrc_sock *msk, struct mrc_qp *qp, const struct mrc_s
 	mrc_sock_configure(msk, qp, peer->ifindex);
 	if (peer->ifindex && peer->ifindex != mrc_qp_ifindex(qp))
 		return -EINVAL;
-	if (mrc_sock_autobind(msk))
-		return -EADDRNOTAVAIL;
+
+	err = mrc_port_connect(msk, peer);
+	if (err)
+		return err;
 
 	err = mrc_cm_connect(qp, mrc_sockaddr_is_any(local) ? &in6addr_any : &local->addr,
 			     local->port, &peer->addr, peer->port);
-	if (err && !was_bound)
-		mrc_port_release(msk);
+	if (err)
+		mrc_port_disconnect(msk);
 	return err;
+}
+
+static int mrc_sock_autobind(struct mrc_sock *msk)
+{
+	struct mrc_sockaddr address;
+
+	mrc_port_disconnect(msk);
+	address = msk->binding.address;
+	return address.port ? 0 : mrc_port_reserve(msk, &address);
+}
+
+/* The devices on which the socket listens, as mrc_dev_matches() takes them. */
+static int mrc_sock_listen_ifindex(const struct mrc_sock *msk)
+{
+	/* Given a device that is in a VRF, this answers with tcp_l3mdev_accept. */
+	bool any_vrf = !msk->keeps_to_vrf || inet_sk_bound_dev_eq(sock_net(&msk->sk), 0, 0, 1);
+
+	return mrc_sock_ifindex(msk) ?: (any_vrf ? 0 : MRC_IFINDEX_NO_VRF);
 }
 
 int mrc_sock_listen(struct mrc_sock *msk, int backlog,
@@ -118,8 +130,10 @@ int mrc_sock_listen(struct mrc_sock *msk, int backlog,
 	listener->addr = msk->binding.address.addr;
 	listener->port = msk->binding.address.port;
 	listener->v6only = msk->binding.v6only;
-	listener->ifindex = mrc_sock_ifindex(msk);
+	listener->ifindex = mrc_sock_listen_ifindex(msk);
 	listener->service = msk->binding.service;
+	listener->sk = sk;
+	listener->inode = msk->inode;
 	listener->request = offer;
 	WRITE_ONCE(sk->sk_state, TCP_LISTEN);
 	mrc_listener_start(listener, sock_net(sk));

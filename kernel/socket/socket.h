@@ -25,16 +25,22 @@ struct mrc_sockaddr {
 /**
  * struct mrc_binding - a socket's local address
  * @node: in the port table, while the socket holds a port
- * @address: all zero until the socket is bound
+ * @address: all zero until the socket is bound. The port is 0 while the socket holds none.
+ * @peer: if connect() picked the port, the peer; otherwise all zero
+ * @range: IP_LOCAL_PORT_RANGE
  * @service: the socket type; each has a port space of its own
  * @v6only: a wildcard @address does not cover IPv4
+ * @no_port: IP_BIND_ADDRESS_NO_PORT
  * @listening: the socket takes connection requests
  */
 struct mrc_binding {
 	struct hlist_node node;
 	struct mrc_sockaddr address;
+	struct mrc_sockaddr peer;
+	u32 range;
 	enum mrc_service service;
 	bool v6only;
+	bool no_port;
 	bool listening;
 };
 
@@ -46,6 +52,8 @@ struct mrc_options {
 /**
  * struct mrc_sock - the first member of every AF_MRC socket
  * @sk: the socket, whose lock guards the other fields
+ * @inode: the number of the inode by which programs hold the socket
+ * @keeps_to_vrf: like TCP, the socket uses a device in a VRF only if it is bound to one of them
  * @binding: the local address and port
  * @options: the SOL_MRC options
  * @listener: receives connection requests while the socket listens
@@ -54,6 +62,8 @@ struct mrc_options {
  */
 struct mrc_sock {
 	struct sock sk;
+	u64 inode;
+	bool keeps_to_vrf;
 	struct mrc_binding binding;
 	struct mrc_options options;
 	struct mrc_listener listener;
@@ -64,6 +74,12 @@ struct mrc_sock {
 static inline struct mrc_sock *mrc_sk(struct sock *sk)
 {
 	return container_of(sk, struct mrc_sock, sk);
+}
+
+/* The device or VRF that the socket is bound to, or 0. */
+static inline int mrc_sock_ifindex(const struct mrc_sock *msk)
+{
+	return msk->binding.address.ifindex ?: READ_ONCE(msk->sk.sk_bound_dev_if);
 }
 
 static inline bool mrc_sockaddr_is_any(const struct mrc_sockaddr *address)
@@ -101,12 +117,19 @@ int mrc_option_read(u32 *value, sockptr_t optval, unsigned int optlen);
 int mrc_option_write(const void *value, size_t size, char __user *optval, int __user *optlen);
 
 /* port.c. These sleep, and need the socket lock. Port 0 picks an ephemeral port.
- * mrc_port_bind() first checks that the address is local and the port permitted.
+ * mrc_port_bind() first checks that the address is local and the port permitted, and heeds
+ * IP_BIND_ADDRESS_NO_PORT.
  */
 int mrc_port_reserve(struct mrc_sock *msk, const struct mrc_sockaddr *address);
 int mrc_port_bind(struct mrc_sock *msk, const struct mrc_sockaddr *address);
 
-/* Gives up the port, if the socket holds one. */
+/* Gives a socket that is not bound to a port one that no other connection to @peer has.
+ * mrc_port_disconnect() takes such a port back.
+ */
+int mrc_port_connect(struct mrc_sock *msk, const struct mrc_sockaddr *peer);
+void mrc_port_disconnect(struct mrc_sock *msk);
+
+/* Gives up the address, and the port if the socket holds one. */
 void mrc_port_release(struct mrc_sock *msk);
 
 /* Fails with -EADDRINUSE if a socket that shares the port already listens. */

@@ -110,6 +110,12 @@ static bool mrc_input_train(struct mrc_dev *mdev, struct sk_buff *skb, const str
 	       mrc_responder_receive_train(qp, mdev, skb, train, rx);
 }
 
+static void mrc_input_refused(struct mrc_dev *mdev, const u8 *quote, const struct mrc_rx *rx)
+{
+	if (quote[0] == MRC_OP_HANDSHAKE)
+		mrc_cm->refused(mdev, quote + MRC_BTH_LEN, rx);
+}
+
 static const struct mrc_fabric_ops mrc_transport_ops = {
 	.attach		= mrc_peer_table_create,
 	.detach		= mrc_peer_table_destroy,
@@ -117,6 +123,7 @@ static const struct mrc_fabric_ops mrc_transport_ops = {
 	.steer		= mrc_peer_table_steer,
 	.receive	= mrc_input,
 	.receive_train	= mrc_input_train,
+	.refused	= mrc_input_refused,
 	.turn		= mrc_peer_turn,
 };
 

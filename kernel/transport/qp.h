@@ -61,15 +61,17 @@ struct mrc_qp {
 /**
  * struct mrc_cm_ops - the transport's calls into the connection manager
  * @receive: takes a packet for queue pair 1, whose data start after the BTH
+ * @refused: as &mrc_fabric_ops.refused, for a handshake; @quote starts after the BTH
  * @limits_wanted: @qp has data, and can ask its far end for the limits that it assumed
  * @stalled: @qp has had no feedback for @retries timeouts, and @path is worth a try
  * @failed: @qp has failed. @reason is what to tell the far end, or 0 for nothing.
  * @free: frees @qp. Sleeps.
  *
- * The middle three run under the peer's lock, and may queue packets.
+ * @limits_wanted, @stalled and @failed run under the peer's lock, and may queue packets.
  */
 struct mrc_cm_ops {
 	void (*receive)(struct mrc_dev *mdev, struct sk_buff *skb, const struct mrc_rx *rx);
+	void (*refused)(struct mrc_dev *mdev, const u8 *quote, const struct mrc_rx *rx);
 	void (*limits_wanted)(struct mrc_qp *qp);
 	void (*stalled)(struct mrc_qp *qp, u16 path, u32 retries);
 	void (*failed)(struct mrc_qp *qp, u8 reason);

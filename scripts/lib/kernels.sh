@@ -81,8 +81,8 @@ kernel_options() {
 	[[ $(kernel_arch "$1") != um ]] || parts+=(um.config)
 	[[ $1 == native ]] || parts+=(assertions.config)
 	[[ $1 != *debug ]] || parts+=(checks.config)
-	(cd "$ROOT/scripts/kernels" && grep -h ^CONFIG_ "$ROOT/selftests/config" "${parts[@]}") |
-		LC_ALL=C sort -u
+	sed '/^$/q' "$ROOT/selftests/config" |
+		(cd "$ROOT/scripts/kernels" && grep -h ^CONFIG_ - "${parts[@]}") | LC_ALL=C sort -u
 }
 
 build_kernel() {

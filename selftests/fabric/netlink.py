@@ -43,7 +43,7 @@ def pyynl_follows_the_specification():
     sys.path.append(str(SELFTESTS / "build"))
     from pyynl import YnlFamily
     near, far = back_to_back()
-    connect_streams(near, far, addresses=(near.address, far.address))
+    connect_streams(far, near, addresses=(far.address, near.address))
     with inside(near.name):
         # To the pyynl of Linux 6.12, pad is an unknown type.
         ynl = YnlFamily(str(genl.SPEC_PATH), schema="", process_unknown=True)
@@ -301,9 +301,10 @@ def denial_displaces_one_path():
 
 def counters_are_documented():
     manual = (PROJECT / "Documentation/counters.rst").read_text()
-    events, drops = (re.findall(r"^``(\S+)``  ", part, re.M)
-                     for part in re.split(r"\n(?:Drops|Tracepoints)\n", manual)[:2])
+    parts = re.split(r"\n(?:Fallbacks|Drops|Tracepoints)\n", manual)
+    events, fallbacks, drops = (re.findall(r"^``(\S+)``  ", part, re.M) for part in parts[:3])
     listed = {name.replace("*", way) for name in events for way in ("tx", "rx")}
+    listed |= {f"fallback-{reason}" for reason in fallbacks}
     listed |= {f"drop-{reason}" for reason in drops}
     found = set(Node("a", "fd00::1/64").nl.counters())
     assert listed == found, listed ^ found

@@ -16,6 +16,7 @@ import struct
 from mrctest import genl
 from mrctest.faults import UNLESS_INJECTABLE, Countdown, failing
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, StreamFlow, pattern
+from mrctest.inet import IPPROTO_MRC
 from mrctest.libc import call, inside
 from mrctest.node import Node, back_to_back
 from mrctest.sockets import AF_MRC, connect_streams, wait
@@ -54,9 +55,9 @@ def connect_and_transfer(near, far, kind):
     kind(near, far, addresses=(near.address, far.address)).transfer(5000)
 
 
-def connect_with_fallback(node):
+def connect_with_fallback(node, family, protocol):
     with inside(node.name):
-        listener, client = (defer_close(socket.socket(AF_MRC, socket.SOCK_STREAM, MRC_PROTO_INET6))
+        listener, client = (defer_close(socket.socket(family, socket.SOCK_STREAM, protocol))
                             for _ in range(2))
     address = struct.pack("H", socket.AF_INET6) + struct.pack("!H4x16s4x", 7000,
                                                               node.address.packed)
@@ -188,7 +189,10 @@ def main():
     for kind in FLOWS:
         check(f"{kind.name}: connecting and writing", at_each_site, connect_and_transfer, near, far,
               kind)
-    check("connecting in the fallback mode", at_each_site, connect_with_fallback, near)
+    check("connecting in the fallback mode", at_each_site, connect_with_fallback, near,
+          AF_MRC, MRC_PROTO_INET6)
+    check("connecting with IPPROTO_MRC", at_each_site, connect_with_fallback, near,
+          socket.AF_INET6, IPPROTO_MRC)
     check("a stream keeps its place", stream_keeps_its_place, near, far)
     for kind in PatientStream, RdmFlow:
         check(f"{kind.name}: data are intact while a tenth of all allocations fail",

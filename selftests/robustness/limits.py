@@ -116,7 +116,7 @@ def outgoing_connections():
     with inside(near.name):
         ports = pathlib.Path("/proc/sys/net/ipv4/ip_local_port_range")
         low, high = map(int, ports.read_text().split())
-        assert high - low + 1 == limit("Outgoing connections")
+        assert high - low + 1 == limit("Outgoing connections to one")
         ports.write_text("2000 2019")
 
     clients = [Socket(near, socket.SOCK_STREAM) for _ in range(21)]

@@ -13,6 +13,7 @@ import socket
 import struct
 
 from mrctest.flows import KIB, MIB, pattern
+from mrctest.inet import IPPROTO_MRC
 from mrctest.libc import call, inside
 from mrctest.node import back_to_back
 from mrctest.sockets import AF_MRC, wait
@@ -31,8 +32,10 @@ SIZE = 200 * KIB
 def open_socket(node, family, mrc):
     """A fallback socket takes the addresses of TCP."""
     with inside(node.name):
-        fd = call("socket", AF_MRC if mrc else family, socket.SOCK_STREAM,
-                  FALLBACK_PROTOCOLS[family] if mrc else 0)
+        if mrc == "AF_MRC":
+            fd = call("socket", AF_MRC, socket.SOCK_STREAM, FALLBACK_PROTOCOLS[family])
+        else:
+            fd = call("socket", family, socket.SOCK_STREAM, IPPROTO_MRC if mrc else 0)
     sock = socket.socket(family, socket.SOCK_STREAM, 0, fd)
     defer(sock.close)
     for option in SO_SNDBUFFORCE, SO_RCVBUFFORCE:
@@ -181,14 +184,15 @@ def flag_needs_the_option(nodes, family, mrc):
 def on_pair(case, nodes, family, mrc):
     before = nodes[0].nl.counters()["qps-connected"]
     case(Pair(nodes, family, mrc))
-    assert nodes[0].nl.counters()["qps-connected"] - before == mrc
+    assert nodes[0].nl.counters()["qps-connected"] - before == bool(mrc)
 
 
 def main():
     nodes = back_to_back()
     set_trains(ALWAYS)
     allow_trains(nodes[0])
-    for name, mrc in ("TCP", False), ("MRC", True):
+    for mrc in None, "AF_MRC", "IPPROTO_MRC":
+        name = mrc or "TCP"
         for case in (each_call_is_notified_once, buffer_is_free_once_notified,
                      notification_waits_for_the_peer, copies_mix_with_it,
                      scattered_pieces_arrive, pinned_pages_fill_the_buffer,

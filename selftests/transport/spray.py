@@ -10,8 +10,8 @@
 import collections
 import statistics
 
-from mrctest import wire
-from mrctest.capture import Capture, writes_in
+from mrctest import handshake, wire
+from mrctest.capture import Capture, has_good_udp_checksum, writes_in
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, pattern
 from mrctest.lab import Lab
 from mrctest.tap import VIRTUAL_TIME, check, note, run, scope
@@ -67,7 +67,11 @@ def planes_share_equally(lab, kind):
 
 
 def assert_well_formed(packet, pmtu):
-    assert packet.intact and packet.udp_checksum == packet.variant == 0, packet
+    assert packet.intact and packet.variant == 0, packet
+    if packet.opcode == handshake.OPCODE and len(packet.source) == 16:
+        assert packet.udp_checksum and has_good_udp_checksum(packet), packet
+    else:
+        assert packet.udp_checksum == 0, packet
     assert packet.udp_length == packet.true_udp_length, packet
     if packet.sid:
         assert packet.outer_class >> 2 == packet.dscp, packet

@@ -8,7 +8,7 @@ import json
 import struct
 
 from mrctest import wire
-from mrctest.capture import SOL_PACKET, Capture, packet_socket, writes_in
+from mrctest.capture import SOL_PACKET, Capture, has_good_udp_checksum, packet_socket, writes_in
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, pattern, run_until
 from mrctest.lab import Lab, sh
 from mrctest.libc import inside
@@ -74,12 +74,6 @@ def stay_on_one_host(lab, kind):
     counted, flow = lab.h0.count(), kind(lab.h0, lab.h0, addresses=(lab.h0.address,) * 2)
     flow.transfer(SIZE)
     assert counted()["rx-trains"] > 0
-
-
-def has_good_udp_checksum(packet):
-    datagram = packet.frame[-packet.udp_length:]
-    words = packet.source + packet.target + struct.pack("!HH", 17, len(datagram)) + datagram
-    return int.from_bytes(words, "big") % 0xFFFF == 0
 
 
 def segments_are_valid(options, encap=None):

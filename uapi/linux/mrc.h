@@ -24,6 +24,11 @@
 #define MRC_PROTO_INET		1
 #define MRC_PROTO_INET6		2
 
+/* The third argument of socket() for AF_INET and AF_INET6: a TCP socket in the
+ * fallback mode. SO_PROTOCOL then gives IPPROTO_TCP.
+ */
+#define IPPROTO_MRC		259
+
 /**
  * struct sockaddr_mrc - an address, laid out as &struct sockaddr_in6
  * @smrc_family: %AF_MRC
@@ -56,6 +61,7 @@ struct sockaddr_mrc {
 #define MRC_SO_INFO		10	/* struct mrc_info; read only */
 #define MRC_SO_STRICT		11	/* fallback mode; 1: TCP only over loopback */
 #define MRC_SO_REUSEPORT	12	/* streams; as SO_REUSEPORT, which Linux 6.1 refuses */
+#define MRC_SO_FALLBACK		13	/* fallback mode; MRC_FALLBACK_*; read only */
 /* 64 to 127 belong to SOCK_RDM. */
 
 #define MRC_FEATURE_TRIM_NACK		0x1
@@ -63,6 +69,18 @@ struct sockaddr_mrc {
 #define MRC_FEATURE_SERVICE_TIME	0x4
 
 #define MRC_PSN_RANDOM	0xffffffffU
+
+/* Why a connection is on TCP. */
+#define MRC_FALLBACK_NONE		0	/* it is not */
+#define MRC_FALLBACK_LOOPBACK		1	/* the peer is a loopback address */
+#define MRC_FALLBACK_NO_ROUTE		2	/* no mrc device leads to the peer */
+#define MRC_FALLBACK_NO_LISTENER	3	/* the peer has MRC, but not on that port */
+#define MRC_FALLBACK_ICMP		4	/* an ICMP error refused the handshake */
+#define MRC_FALLBACK_SILENT		5	/* the peer answered TCP, but not MRC */
+#define MRC_FALLBACK_REMEMBERED		6	/* the last attempt ended in one of those two */
+#define MRC_FALLBACK_TIMEOUT		7	/* the handshake timed out */
+#define MRC_FALLBACK_ERROR		8	/* this host could not start the handshake */
+#define MRC_FALLBACK_TCP_CLIENT		9	/* the client connected by TCP */
 
 #define MRC_INFO_IDLE		0
 #define MRC_INFO_CONNECTING	1

@@ -1,232 +1,296 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The fallback socket: bind(), listen(), and connect(), which chooses MRC or TCP. */
+/* The fallback socket's connect(), which chooses MRC or TCP.
+ *
+ * Silence alone is no reason for TCP: in an outage, TCP would be silent too. So when the
+ * handshake has long had no answer, a scout asks by TCP. Only if the peer answers the scout,
+ * and MRC stays silent even after that, does the connection turn to TCP.
+ */
 
+#include "cm/absent.h"
+#include "fabric/fabric.h"
+#include "fabric/stats.h"
+#include "socket/fallback/scout.h"
 #include "socket/fallback/sock.h"
 
-/* How many ephemeral ports bind() tries, to find one that TCP has free too. */
-#define MRC_FALLBACK_PORT_TRIES	256
+/* The wait before the scout leaves, and the least after its return. Each holds eight tries. */
+#define MRC_SILENCE_MS	250
 
-static int mrc_fallback_bind_tcp(struct mrc_fallback_sock *fsk, const struct mrc_sockaddr *address)
+static_assert(MRC_STAT_FALLBACK_TCP_CLIENT - MRC_STAT_FALLBACK_LOOPBACK ==
+	      MRC_FALLBACK_TCP_CLIENT - MRC_FALLBACK_LOOPBACK);
+
+void mrc_fallback_count(struct net *net, int ifindex, u8 reason)
 {
-	struct socket *tcp = mrc_inner_enter(&fsk->inner);
-	struct sockaddr_storage name;
-	int len;
+	struct net_device *dev;
+	struct mrc_dev *mdev;
 
-	len = mrc_sockaddr_format(address, fsk->ssk.family, (struct sockaddr *)&name);
-	return tcp->ops->bind(tcp, (struct sockaddr_unsized *)&name, len);
+	rcu_read_lock();
+	dev = dev_get_by_index_rcu(net, ifindex);
+	mdev = dev ? mrc_dev_from_netdev(dev) : NULL;
+	if (!mdev)
+		mdev = mrc_dev_first(net);
+	if (mdev)
+		mrc_stat_inc(mdev, MRC_STAT_FALLBACK_LOOPBACK + reason - MRC_FALLBACK_LOOPBACK);
+	rcu_read_unlock();
 }
 
-/* Binds MRC and TCP to the same port. TCP checks the address and the privilege. */
-static int mrc_fallback_bind_both(struct mrc_fallback_sock *fsk, const struct mrc_sockaddr *address)
+static int mrc_fallback_peer_name(const struct mrc_fallback_sock *fsk,
+				  struct sockaddr_storage *name)
 {
-	int tries = address->port ? 1 : MRC_FALLBACK_PORT_TRIES;
-	struct mrc_sock *msk = &fsk->ssk.msk;
-	int err;
-
-	if (!msk->binding.address.port)
-		msk->binding.v6only = ipv6_only_sock(fsk->inner.sock->sk);
-	do {
-		err = mrc_port_reserve(msk, address);
-		if (err)
-			return err;
-
-		err = mrc_fallback_bind_tcp(fsk, &msk->binding.address);
-		if (err)
-			mrc_port_release(msk);
-	} while (err == -EADDRINUSE && --tries);
-	return err;
-}
-
-int mrc_fallback_bind(struct socket *sock, struct sockaddr_unsized *uaddr, int len)
-{
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct sockaddr_in *sin = (struct sockaddr_in *)uaddr;
-	struct mrc_sockaddr address;
-	int err;
-
-	/* AF_INET lets old programs leave the family of a wildcard unset. */
-	if (fsk->ssk.family == AF_INET && len >= (int)sizeof(*sin) &&
-	    sin->sin_family == AF_UNSPEC && !sin->sin_addr.s_addr)
-		sin->sin_family = AF_INET;
-
-	err = mrc_sockaddr_parse(&address, fsk->ssk.family, uaddr, len);
-	if (err)
-		return err;
-
-	lock_sock(sock->sk);
-	err = mrc_fallback_bind_both(fsk, &address);
-	release_sock(sock->sk);
-	return err;
-}
-
-static bool mrc_fallback_allowed(const struct mrc_fallback_sock *fsk)
-{
-	const struct in6_addr *peer = &fsk->peer.addr;
-
-	return !fsk->strict || mrc_sockaddr_is_any(&fsk->peer) || ipv6_addr_loopback(peer) ||
-	       ipv6_addr_v4mapped_loopback(peer);
+	return mrc_sockaddr_format(&fsk->attempt.peer, fsk->ssk.family, (struct sockaddr *)name);
 }
 
 static int mrc_fallback_connect_tcp(struct mrc_fallback_sock *fsk, int flags)
 {
-	struct socket *tcp = mrc_inner_enter(&fsk->inner);
 	struct sockaddr_storage name;
-	int len;
+	int len = mrc_fallback_peer_name(fsk, &name);
 
-	len = mrc_sockaddr_format(&fsk->peer, fsk->ssk.family, (struct sockaddr *)&name);
 	return mrc_inner_leave(&fsk->inner,
-			       tcp->ops->connect(tcp, (struct sockaddr_unsized *)&name, len,
-						 flags));
+			       fsk->tcp_ops->connect(mrc_fallback_tcp(fsk),
+						     (struct sockaddr_unsized *)&name, len, flags));
 }
 
 /* Starts connecting by TCP, without waiting. */
-static int mrc_fallback_start_tcp(struct mrc_fallback_sock *fsk)
+static int mrc_fallback_start_tcp(struct mrc_fallback_sock *fsk, u8 reason)
 {
 	int err;
 
-	mrc_inner_share_file(&fsk->inner);
-	mrc_inner_share_errors(&fsk->inner, true);
+	if (fsk->tcp == fsk->inner.sock)
+		mrc_inner_share_errors(&fsk->inner, true);
 	err = mrc_fallback_connect_tcp(fsk, O_NONBLOCK);
 	if (err && err != -EINPROGRESS)
 		return err;
 
-	WRITE_ONCE(fsk->on_tcp, true);
+	mrc_port_disconnect(&fsk->ssk.msk);
+	mrc_fallback_count(sock_net(fsk->tcp->sk), fsk->attempt.ifindex, reason);
+	WRITE_ONCE(fsk->reason, reason);
 	return 0;
 }
 
-/* Whether the MRC handshake has failed, and the socket has yet to show the failure. */
-static bool mrc_fallback_handshake_failed(struct sock *sk)
+/* The stream of a handshake whose end the socket has yet to show, or NULL. */
+static struct mrc_stream *mrc_fallback_handshake(struct sock *sk)
 {
-	const struct mrc_stream *stream = mrc_stream_sk(sk)->owned;
+	return mrc_stream_sock_state(sk) == TCP_SYN_SENT ? mrc_stream_sk(sk)->owned : NULL;
+}
 
-	return stream && mrc_stream_sock_state(sk) == TCP_SYN_SENT && stream->failed &&
-	       !stream->connected;
+static bool mrc_fallback_has_failed(const struct mrc_stream *stream)
+{
+	return stream && READ_ONCE(stream->failed) && !stream->connected;
 }
 
 /* Hides a failed handshake from the application until TCP has been tried, which sleeps. */
 void mrc_fallback_state_change(struct sock *sk)
 {
-	if (mrc_fallback_handshake_failed(sk))
-		schedule_work(&mrc_fallback_sk(sk)->retry);
+	if (mrc_fallback_has_failed(mrc_fallback_handshake(sk)))
+		mod_delayed_work(system_percpu_wq, &mrc_fallback_sk(sk)->watch, 0);
 	else
 		mrc_stream_sock_state_change(sk);
 }
 
-void mrc_fallback_retry(struct work_struct *work)
+/* Why the handshake of @qp has failed. A peer that is found to lack MRC is remembered. */
+static u8 mrc_fallback_diagnose(const struct mrc_attempt *attempt, struct net *net,
+				struct mrc_qp *qp)
 {
-	struct mrc_fallback_sock *fsk = container_of(work, struct mrc_fallback_sock, retry);
-	struct sock *sk = &fsk->ssk.msk.sk;
-	struct mrc_stream *stream;
-	int err;
+	enum mrc_answer answer = mrc_cm_answer(qp);
+	const struct in6_addr *peer = &attempt->peer.addr;
+	int err = mrc_qp_error(qp);
 
-	lock_sock(sk);
-	if (!mrc_fallback_handshake_failed(sk))
-		goto out;
+	if (err != -ECONNREFUSED && err != -ETIMEDOUT)
+		return MRC_FALLBACK_ERROR;
+	if (answer == MRC_ANSWER_PEER)
+		return err == -ECONNREFUSED ? MRC_FALLBACK_NO_LISTENER : MRC_FALLBACK_TIMEOUT;
+
+	if (answer == MRC_ANSWER_ICMP) {
+		/* The wait for the other planes was as long as that for the error. */
+		mrc_absent_remember(net, attempt->ifindex, peer,
+				    (ktime_get_ns() - attempt->asked_ns) / 2);
+		return MRC_FALLBACK_ICMP;
+	}
+	if (attempt->silence == MRC_FALLBACK_SILENT)
+		mrc_absent_remember(net, attempt->ifindex, peer, attempt->rtt_ns);
+	return attempt->silence;
+}
+
+static void mrc_fallback_after_failure(struct mrc_fallback_sock *fsk, struct mrc_stream *stream)
+{
+	struct sock *sk = mrc_fallback_stream_sk(fsk);
+	u8 reason = mrc_fallback_diagnose(&fsk->attempt, sock_net(sk), stream->qp);
 
 	/* -ECONNRESET means that shutdown(2) cancelled the connect(). */
-	stream = fsk->ssk.owned;
-	err = mrc_qp_error(stream->qp);
-	if (err != -ECONNRESET && mrc_fallback_allowed(fsk) && !mrc_fallback_start_tcp(fsk)) {
-		mrc_stream_sock_disconnect(sk->sk_socket);
+	if (!fsk->strict && mrc_qp_error(stream->qp) != -ECONNRESET &&
+	    !mrc_fallback_start_tcp(fsk, reason)) {
+		mrc_stream_sock_disconnect(fsk->mrc);
 		mrc_stream_sock_state_change(sk);
-	} else {
-		spin_lock_bh(&stream->lock);
-		mrc_stream_sock_state_change(sk);
-		spin_unlock_bh(&stream->lock);
+		return;
 	}
-out:
+
+	spin_lock_bh(&stream->lock);
+	mrc_stream_sock_state_change(sk);
+	spin_unlock_bh(&stream->lock);
+}
+
+static void mrc_fallback_watch_silence(struct mrc_fallback_sock *fsk)
+{
+	queue_delayed_work(system_percpu_wq, &fsk->watch, msecs_to_jiffies(MRC_SILENCE_MS));
+}
+
+/* The handshake of @qp is unanswered. Returns whether the scout is still out. */
+static bool mrc_fallback_scout(struct mrc_fallback_sock *fsk, struct mrc_qp *qp)
+{
+	struct mrc_attempt *attempt = &fsk->attempt;
+	struct sockaddr_storage name;
+	int err;
+
+	if (!attempt->scout) {
+		attempt->asked_ns = ktime_get_ns();
+		attempt->scout = mrc_scout_start(mrc_fallback_tcp(fsk)->sk, &name,
+						 mrc_fallback_peer_name(fsk, &name), &fsk->watch);
+	}
+
+	err = attempt->scout ? mrc_scout_result(attempt->scout) : -ENOMEM;
+	if (!err) {
+		attempt->rtt_ns = ktime_get_ns() - attempt->asked_ns;
+		attempt->silence = MRC_FALLBACK_SILENT;
+		mrc_cm_hurry(qp, MRC_SILENCE_MS * NSEC_PER_MSEC + attempt->rtt_ns);
+	} else {
+		/* The next run ends a scout that is no longer needed, or sends another. */
+		mrc_fallback_watch_silence(fsk);
+	}
+	return err == -EINPROGRESS;
+}
+
+void mrc_fallback_watch(struct work_struct *work)
+{
+	struct mrc_fallback_sock *fsk = container_of(work, struct mrc_fallback_sock, watch.work);
+	struct sock *sk = mrc_fallback_stream_sk(fsk);
+	struct mrc_attempt *attempt = &fsk->attempt;
+	struct mrc_stream *stream;
+	bool scouting = false;
+
+	lock_sock(sk);
+	stream = mrc_fallback_handshake(sk);
+	if (mrc_fallback_has_failed(stream))
+		mrc_fallback_after_failure(fsk, stream);
+	else if (stream && !fsk->strict && attempt->silence == MRC_FALLBACK_TIMEOUT &&
+		 mrc_cm_answer(stream->qp) == MRC_ANSWER_NONE)
+		scouting = mrc_fallback_scout(fsk, stream->qp);
+
+	if (!scouting) {
+		mrc_scout_end(attempt->scout);
+		attempt->scout = NULL;
+	}
 	release_sock(sk);
 }
 
-static int mrc_fallback_start(struct socket *sock, const struct mrc_sockaddr *peer)
+/* Finds the device that leads to the peer of the attempt. */
+static int mrc_fallback_route(struct mrc_fallback_sock *fsk)
 {
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
+	struct mrc_attempt *attempt = &fsk->attempt;
+	struct mrc_sock *msk = &fsk->ssk.msk;
+	int ifindex = mrc_sock_ifindex(msk) ?: attempt->peer.ifindex;
+	struct mrc_dest dest = { .remote = attempt->peer.addr };
+	struct mrc_dev *mdev;
+
+	if (!mrc_sockaddr_is_any(&msk->binding.address))
+		dest.local = msk->binding.address.addr;
+
+	rcu_read_lock();
+	mdev = mrc_dev_route(sock_net(&msk->sk), ifindex ?: MRC_IFINDEX_NO_VRF, &dest);
+	if (!IS_ERR(mdev))
+		attempt->ifindex = mrc_dev_netdev(mdev)->ifindex;
+	rcu_read_unlock();
+	return PTR_ERR_OR_ZERO(mdev);
+}
+
+/* Starts the handshake. With @patience_ns, the peer is expected not to answer. */
+static int mrc_fallback_start_mrc(struct mrc_fallback_sock *fsk, u64 patience_ns)
+{
+	struct mrc_attempt *attempt = &fsk->attempt;
+	struct mrc_sockaddr peer = attempt->peer;
 	int err;
 
-	if (ipv6_addr_v4mapped(&peer->addr) && ipv6_only_sock(fsk->inner.sock->sk))
+	if (!mrc_sock_ifindex(&fsk->ssk.msk))
+		peer.ifindex = attempt->ifindex;
+	attempt->asked_ns = ktime_get_ns();
+	attempt->silence = patience_ns ? MRC_FALLBACK_REMEMBERED : MRC_FALLBACK_TIMEOUT;
+
+	err = mrc_stream_connect_start(fsk->mrc, &peer);
+	if (!err && patience_ns)
+		mrc_cm_hurry(fsk->ssk.owned->qp, patience_ns);
+	else if (!err && !fsk->strict)
+		mrc_fallback_watch_silence(fsk);
+	return err;
+}
+
+static bool mrc_fallback_is_loopback(const struct mrc_sockaddr *peer)
+{
+	return mrc_sockaddr_is_any(peer) || ipv6_addr_loopback(&peer->addr) ||
+	       ipv6_addr_v4mapped_loopback(&peer->addr);
+}
+
+static int mrc_fallback_start(struct mrc_fallback_sock *fsk, const struct mrc_sockaddr *peer)
+{
+	struct mrc_attempt *attempt = &fsk->attempt;
+	struct sock *tcp = fsk->tcp->sk;
+	u64 patience_ns = 0;
+	int err;
+
+	if (ipv6_addr_v4mapped(&peer->addr) && ipv6_only_sock(tcp))
 		return -ENETUNREACH;
 
-	fsk->peer = *peer;
-	err = mrc_stream_connect_start(sock, peer);
-	return err && mrc_fallback_allowed(fsk) ? mrc_fallback_start_tcp(fsk) : err;
+	mrc_scout_end(attempt->scout);
+	*attempt = (struct mrc_attempt) { .peer = *peer };
+	mrc_inner_share_file(&fsk->inner);
+	WRITE_ONCE(tcp->sk_err, 0);
+	if (mrc_fallback_is_loopback(peer))
+		return mrc_fallback_start_tcp(fsk, MRC_FALLBACK_LOOPBACK);
+
+	err = mrc_fallback_route(fsk);
+	if (err)
+		return fsk->strict ? err : mrc_fallback_start_tcp(fsk, MRC_FALLBACK_NO_ROUTE);
+
+	if (!fsk->strict &&
+	    mrc_absent_recall(sock_net(tcp), attempt->ifindex, &peer->addr, &patience_ns) &&
+	    !patience_ns)
+		return mrc_fallback_start_tcp(fsk, MRC_FALLBACK_REMEMBERED);
+
+	/* As with TCP, running out of ports is the program's to hear of. */
+	err = mrc_fallback_start_mrc(fsk, patience_ns);
+	if (!err || err == -EADDRNOTAVAIL || fsk->strict)
+		return err;
+	return mrc_fallback_start_tcp(fsk, MRC_FALLBACK_ERROR);
 }
 
 int mrc_fallback_connect(struct socket *sock, struct sockaddr_unsized *uaddr, int len, int flags)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
+	struct socket *mrc = mrc_fallback_mrc(fsk);
 	int err, pending = -EALREADY;
-	struct sock *sk = sock->sk;
 	struct mrc_sockaddr peer;
 
 	err = mrc_sockaddr_parse(&peer, fsk->ssk.family, uaddr, len);
 	if (err)
 		return err;
 
-	lock_sock(sk);
+	lock_sock(mrc->sk);
 	/* After TCP has failed to connect, the next attempt starts with MRC again. */
-	if (fsk->inner.sock->state == SS_UNCONNECTED)
-		WRITE_ONCE(fsk->on_tcp, false);
+	if (fsk->tcp->state == SS_UNCONNECTED)
+		WRITE_ONCE(fsk->reason, MRC_FALLBACK_NONE);
 
-	if (sock->state == SS_CONNECTED || sk->sk_state == TCP_LISTEN) {
+	if (mrc->state == SS_CONNECTED || mrc->sk->sk_state == TCP_LISTEN) {
 		err = -EISCONN;
-	} else if (sock->state == SS_UNCONNECTED && !fsk->on_tcp) {
+	} else if (mrc->state == SS_UNCONNECTED && !mrc_fallback_on_tcp(fsk)) {
 		pending = -EINPROGRESS;
-		err = mrc_fallback_start(sock, &peer);
+		err = mrc_fallback_start(fsk, &peer);
 	}
-	if (!err && !fsk->on_tcp)
-		err = mrc_stream_connect_finish(sock, flags, pending);
-	release_sock(sk);
+	if (!err && !mrc_fallback_on_tcp(fsk))
+		err = mrc_stream_connect_finish(mrc, flags, pending);
+	release_sock(mrc->sk);
 
-	if (!READ_ONCE(fsk->on_tcp))
-		return err;
+	if (!mrc_fallback_on_tcp(fsk))
+		return mrc_inner_leave(&fsk->inner, err);
 	if (flags & O_NONBLOCK && pending == -EINPROGRESS)
 		return pending;
 
 	err = mrc_fallback_connect_tcp(fsk, flags);
 	return err == -EALREADY ? pending : err;
-}
-
-static int mrc_fallback_listen_both(struct socket *sock, int backlog)
-{
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	bool listening = sock->sk->sk_state == TCP_LISTEN;
-	struct mrc_sockaddr any = {};
-	struct socket *tcp;
-	int err;
-
-	if (fsk->on_tcp || sock->state != SS_UNCONNECTED)
-		return -EINVAL;
-
-	if (!inet_sk(fsk->inner.sock->sk)->inet_num) {
-		if (fsk->ssk.family == AF_INET)
-			ipv6_addr_set_v4mapped(htonl(INADDR_ANY), &any.addr);
-		mrc_port_release(&fsk->ssk.msk);
-		err = mrc_fallback_bind_both(fsk, &any);
-		if (err)
-			return err;
-	}
-
-	/* MRC listens first, so that no client falls back to TCP in between. */
-	err = mrc_stream_listen_start(sock, backlog);
-	if (err)
-		return err;
-
-	mrc_inner_share_file(&fsk->inner);
-	mrc_inner_share_errors(&fsk->inner, false);
-	fsk->inner.loopback_only = fsk->strict;
-	tcp = mrc_inner_enter(&fsk->inner);
-	err = tcp->ops->listen(tcp, backlog);
-	if (err && !listening)
-		mrc_stream_listen_stop(sock->sk);
-	return err;
-}
-
-int mrc_fallback_listen(struct socket *sock, int backlog)
-{
-	int err;
-
-	lock_sock(sock->sk);
-	err = mrc_fallback_listen_both(sock, backlog);
-	release_sock(sock->sk);
-	return err;
 }

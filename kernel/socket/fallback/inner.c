@@ -1,45 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The TCP socket inside a fallback socket, and the state that the two share. */
+/* The inner socket of a fallback pair, and the state that it shares with the outer. */
 
-#include <net/flow.h>
+#include <linux/mrc.h>
 
 #include "socket/fallback/inner.h"
 
-int mrc_inner_create(struct mrc_inner *inner, struct socket *outer, int family, int kern)
-{
-	int err;
-
-	/* Not a kernel socket: namespaces and security modules must see it as the caller's. */
-	err = __sock_create(sock_net(outer->sk), family, SOCK_STREAM, IPPROTO_TCP, &inner->sock,
-			    kern);
-	if (err)
-		return err;
-
-	/* One wait queue serves both, so epoll need not know which is in use. */
-	rcu_assign_pointer(inner->sock->sk->sk_wq, &outer->wq);
-	inner->outer = outer->sk;
-
-	/* O_ASYNC sets this flag only on the outer socket. It is harmless without O_ASYNC. */
-	sock_set_flag(inner->sock->sk, SOCK_FASYNC);
-	return 0;
-}
-
 void mrc_inner_release(struct mrc_inner *inner)
 {
-	struct socket *tcp = inner->sock;
+	struct socket *sock = inner->sock;
 	bool has_file;
 
-	if (!tcp)
+	if (!sock)
 		return;
 
-	mrc_inner_enter(inner);
-	mrc_inner_share_errors(inner, false);
-
 	/* sock_release() expects the file to put the inode, but the file is the outer's. */
-	has_file = tcp->file;
-	sock_release(tcp);
+	has_file = sock->file;
+	sock_release(sock);
 	if (has_file)
-		iput(SOCK_INODE(tcp));
+		iput(SOCK_INODE(sock));
 	inner->sock = NULL;
 }
 
@@ -59,6 +37,24 @@ static void mrc_inner_wake(struct sock *sk)
 	rcu_read_unlock();
 }
 
+/* Copies a new error to the outer socket. An error is reported once, by whichever socket is
+ * asked first. Needs the inner socket's sk_callback_lock.
+ */
+static void mrc_inner_reconcile_error(struct mrc_inner *inner)
+{
+	struct sock *sk = inner->sock->sk;
+	int err = READ_ONCE(sk->sk_err);
+
+	if (!inner->error_shared && err) {
+		WRITE_ONCE(inner->outer->sk_err, err);
+		WRITE_ONCE(inner->error_shared, true);
+	} else if (inner->error_shared && (!err || !READ_ONCE(inner->outer->sk_err))) {
+		WRITE_ONCE(sk->sk_err, 0);
+		WRITE_ONCE(inner->outer->sk_err, 0);
+		WRITE_ONCE(inner->error_shared, false);
+	}
+}
+
 static void mrc_inner_error_report(struct sock *sk)
 {
 	struct mrc_inner *inner;
@@ -72,18 +68,16 @@ static void mrc_inner_error_report(struct sock *sk)
 	write_lock_bh(&sk->sk_callback_lock);
 	inner = sk->sk_user_data;
 	if (inner) {
-		WRITE_ONCE(inner->outer->sk_err, READ_ONCE(sk->sk_err));
-		WRITE_ONCE(inner->error_shared, true);
+		mrc_inner_reconcile_error(inner);
 		inner->error_report(sk);
 	}
 	write_unlock_bh(&sk->sk_callback_lock);
 }
 
-void mrc_inner_share_errors(struct mrc_inner *inner, bool share)
+static void __mrc_inner_share_errors(struct mrc_inner *inner, bool share)
 {
 	struct sock *sk = inner->sock->sk;
 
-	lock_sock(sk);
 	write_lock_bh(&sk->sk_callback_lock);
 	if (share && !inner->error_report) {
 		inner->error_report = sk->sk_error_report;
@@ -95,23 +89,41 @@ void mrc_inner_share_errors(struct mrc_inner *inner, bool share)
 		inner->error_report = NULL;
 	}
 	write_unlock_bh(&sk->sk_callback_lock);
-	release_sock(sk);
 }
 
-/* An error is reported once, by whichever socket is asked first. */
+void mrc_inner_share_errors(struct mrc_inner *inner, bool share)
+{
+	lock_sock(inner->sock->sk);
+	__mrc_inner_share_errors(inner, share);
+	release_sock(inner->sock->sk);
+}
+
+void mrc_inner_init(struct mrc_inner *inner, struct socket *sock, struct socket *outer)
+{
+	inner->sock = sock;
+	inner->outer = outer->sk;
+
+	/* One wait queue serves both, so epoll need not know which is in use. */
+	rcu_assign_pointer(sock->sk->sk_wq, &outer->wq);
+
+	/* O_ASYNC sets this flag only on the outer socket. It is harmless without O_ASYNC. */
+	sock_set_flag(sock->sk, SOCK_FASYNC);
+
+	if (sock->sk->sk_family == PF_MRC)
+		__mrc_inner_share_errors(inner, true);
+}
+
+/* A socket wakes its waiters before it reports its error, so a waiter may have to copy that. */
 static void mrc_inner_sync_error(struct mrc_inner *inner)
 {
 	struct sock *sk = inner->sock->sk;
 
-	if (!READ_ONCE(inner->error_shared))
+	if (!READ_ONCE(inner->error_shared) && !READ_ONCE(sk->sk_err))
 		return;
 
 	write_lock_bh(&sk->sk_callback_lock);
-	if (inner->error_shared && (!READ_ONCE(sk->sk_err) || !READ_ONCE(inner->outer->sk_err))) {
-		WRITE_ONCE(sk->sk_err, 0);
-		WRITE_ONCE(inner->outer->sk_err, 0);
-		WRITE_ONCE(inner->error_shared, false);
-	}
+	if (inner->error_report)
+		mrc_inner_reconcile_error(inner);
 	write_unlock_bh(&sk->sk_callback_lock);
 }
 
@@ -126,7 +138,8 @@ static void mrc_inner_read_settings(const struct mrc_inner *inner, struct mrc_in
 	now->sndbuf = sk->sk_userlocks & SOCK_SNDBUF_LOCK ? READ_ONCE(sk->sk_sndbuf) : 0;
 	now->rcvbuf = sk->sk_userlocks & SOCK_RCVBUF_LOCK ? READ_ONCE(sk->sk_rcvbuf) : 0;
 	now->rcvlowat = READ_ONCE(sk->sk_rcvlowat);
-	now->ifindex = inner->loopback_only ? LOOPBACK_IFINDEX : READ_ONCE(sk->sk_bound_dev_if);
+	now->ifindex = inner->keep_ifindex ? inner->settings.ifindex :
+					     READ_ONCE(sk->sk_bound_dev_if);
 	now->priority = READ_ONCE(sk->sk_priority);
 	now->mark = READ_ONCE(sk->sk_mark);
 	now->linger = sock_flag(sk, SOCK_LINGER);
@@ -137,9 +150,9 @@ static void mrc_inner_read_settings(const struct mrc_inner *inner, struct mrc_in
 	now->zerocopy = sock_flag(sk, SOCK_ZEROCOPY);
 }
 
-static void mrc_inner_apply_settings(struct socket *tcp, const struct mrc_inner_settings *now)
+static void mrc_inner_apply_settings(struct socket *sock, const struct mrc_inner_settings *now)
 {
-	struct sock *sk = tcp->sk;
+	struct sock *sk = sock->sk;
 
 	WRITE_ONCE(sk->sk_sndtimeo, now->sndtimeo);
 	WRITE_ONCE(sk->sk_rcvtimeo, now->rcvtimeo);
@@ -158,8 +171,10 @@ static void mrc_inner_apply_settings(struct socket *tcp, const struct mrc_inner_
 		sk->sk_userlocks |= SOCK_RCVBUF_LOCK;
 		WRITE_ONCE(sk->sk_rcvbuf, now->rcvbuf);
 	}
-	if (now->rcvlowat != sk->sk_rcvlowat)
-		tcp->ops->set_rcvlowat(sk, now->rcvlowat);
+	if (sk->sk_family == PF_MRC)
+		WRITE_ONCE(sk->sk_rcvlowat, now->rcvlowat);
+	else if (now->rcvlowat != sk->sk_rcvlowat)
+		sock->ops->set_rcvlowat(sk, now->rcvlowat);
 	if (now->keepalive != sock_flag(sk, SOCK_KEEPOPEN)) {
 		sk->sk_prot->keepalive(sk, now->keepalive);
 		sock_valbool_flag(sk, SOCK_KEEPOPEN, now->keepalive);
@@ -187,11 +202,13 @@ static void mrc_inner_update(struct mrc_inner *inner, const struct mrc_inner_set
 	memcpy(&inner->settings, now, sizeof(*now));
 }
 
-struct socket *mrc_inner_enter(struct mrc_inner *inner)
+struct socket *mrc_inner_enter(struct mrc_inner *inner, struct socket *sock)
 {
 	struct mrc_inner_settings now;
 
 	mrc_inner_sync_error(inner);
+	if (sock != inner->sock)
+		return sock;
 
 	mrc_inner_read_settings(inner, &now);
 	if (memcmp(&now, &inner->settings, sizeof(now))) {
@@ -204,7 +221,7 @@ struct socket *mrc_inner_enter(struct mrc_inner *inner)
 		mrc_inner_update(inner, &now);
 		release_sock(inner->sock->sk);
 	}
-	return inner->sock;
+	return sock;
 }
 
 void mrc_inner_init_child(struct mrc_inner *inner, struct socket *child)
@@ -224,14 +241,13 @@ int mrc_inner_leave(struct mrc_inner *inner, int ret)
 	return ret;
 }
 
-/* poll() must not sleep, so only SO_RCVLOWAT is copied, without the socket lock. */
-__poll_t mrc_inner_poll(struct mrc_inner *inner)
+/* Only SO_RCVLOWAT is copied, without the socket lock. */
+void mrc_inner_prepare_poll(struct mrc_inner *inner)
 {
-	struct socket *tcp = inner->sock;
+	int rcvlowat = READ_ONCE(inner->outer->sk_rcvlowat);
+	struct sock *sk = inner->sock->sk;
 
+	if (rcvlowat < READ_ONCE(sk->sk_rcvlowat) || rcvlowat <= READ_ONCE(sk->sk_rcvbuf) / 2)
+		WRITE_ONCE(sk->sk_rcvlowat, rcvlowat);
 	mrc_inner_sync_error(inner);
-	if (READ_ONCE(inner->outer->sk_rcvlowat) < READ_ONCE(tcp->sk->sk_rcvlowat) ||
-	    READ_ONCE(inner->outer->sk_rcvlowat) <= READ_ONCE(tcp->sk->sk_rcvbuf) / 2)
-		WRITE_ONCE(tcp->sk->sk_rcvlowat, READ_ONCE(inner->outer->sk_rcvlowat));
-	return tcp->ops->poll(NULL, tcp, NULL);
 }

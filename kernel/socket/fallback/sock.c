@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The fallback socket: a stream over MRC where the peer has it, and over TCP otherwise.
- *
- * It is an MRC stream socket with a TCP socket inside. Both get every address and option,
- * so that connect() can choose either, and both listen. The outer socket's lock nests
- * outside the TCP socket's, and is never held while the TCP socket blocks.
- */
+/* The fallback socket's life, and the calls that go to whichever of the pair is connected. */
 
 #include <linux/module.h>
 
-#include "compat/socket.h"
+#include "socket/fallback/scout.h"
 #include "socket/fallback/sock.h"
 
 static struct proto mrc_fallback_proto = {
@@ -16,87 +11,50 @@ static struct proto mrc_fallback_proto = {
 	.obj_size	= sizeof(struct mrc_fallback_sock),
 };
 
-/* After a failure, the caller must still release @sock. */
-static int mrc_fallback_alloc(struct net *net, struct socket *sock, int protocol, int kern)
+struct mrc_fallback_sock *mrc_fallback_alloc(struct net *net, struct socket *mrc, int family,
+					     int kern)
 {
 	struct mrc_fallback_sock *fsk;
 
-	if (!mrc_stream_sock_alloc(net, sock, &mrc_fallback_proto, kern))
-		return -ENOMEM;
+	if (!mrc_stream_sock_alloc(net, mrc, &mrc_fallback_proto, kern))
+		return NULL;
 
-	sock->sk->sk_protocol = protocol;
-	sock->sk->sk_state_change = mrc_fallback_state_change;
-	fsk = mrc_fallback_sk(sock->sk);
-	fsk->ssk.family = protocol == MRC_PROTO_INET ? AF_INET : AF_INET6;
-	INIT_WORK(&fsk->retry, mrc_fallback_retry);
-
-	return mrc_inner_create(&fsk->inner, sock, fsk->ssk.family, kern);
+	mrc->sk->sk_protocol = family == AF_INET ? MRC_PROTO_INET : MRC_PROTO_INET6;
+	mrc->sk->sk_state_change = mrc_fallback_state_change;
+	fsk = mrc_fallback_sk(mrc->sk);
+	fsk->ssk.family = family;
+	fsk->ssk.msk.keeps_to_vrf = true;
+	fsk->mrc = mrc;
+	INIT_DELAYED_WORK(&fsk->watch, mrc_fallback_watch);
+	return fsk;
 }
 
-/* @newsock has no descriptor yet, so it can simply become a TCP socket. */
-static int mrc_fallback_accept_tcp(struct mrc_fallback_sock *fsk, struct socket *newsock, bool kern)
+void mrc_fallback_free(struct mrc_fallback_sock *fsk)
 {
-	struct proto_accept_arg arg = { .flags = O_NONBLOCK, .kern = kern };
-	struct socket *tcp = mrc_inner_enter(&fsk->inner);
-	int err;
+	struct sock *sk = mrc_fallback_stream_sk(fsk);
 
-	err = mrc_compat_accept(tcp, newsock, &arg);
-	if (err)
-		return err;
-
-	__module_get(tcp->ops->owner);
-	newsock->ops = tcp->ops;
-	module_put(THIS_MODULE);	/* the listener still holds a reference */
-	mrc_inner_init_child(&fsk->inner, newsock);
-	return 0;
-}
-
-static int mrc_fallback_accept_either(struct socket *sock, struct socket *newsock, bool kern)
-{
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct sock *sk = sock->sk;
-	bool waiting = READ_ONCE(sk->sk_ack_backlog);
-	int err;
-
-	fsk->tcp_first = !fsk->tcp_first;
-	if (fsk->tcp_first || !waiting) {
-		err = mrc_fallback_accept_tcp(fsk, newsock, kern);
-		if (err != -EAGAIN || !waiting)
-			return err;
+	if (fsk->inner.sock) {
+		mrc_inner_enter(&fsk->inner, fsk->inner.sock);
+		mrc_inner_share_errors(&fsk->inner, false);
 	}
 
-	/* On failure the caller releases @newsock, after the listener is unlocked. */
-	newsock->ops = sock->ops;
-	err = mrc_fallback_alloc(sock_net(sk), newsock, sk->sk_protocol, kern);
-	if (err)
-		return err;
+	/* Once the stream has closed, @watch only ends the scout, which could queue it again. */
+	sock_hold(sk);
+	mrc_stream_sock_release(fsk->mrc);
+	lock_sock(sk);
+	mrc_scout_end(fsk->attempt.scout);
+	fsk->attempt.scout = NULL;
+	release_sock(sk);
+	cancel_delayed_work_sync(&fsk->watch);
 
-	mrc_fallback_sk(newsock->sk)->strict = fsk->strict;
-	mrc_stream_listen_take(sk, newsock->sk);
-	return 0;
+	mrc_inner_release(&fsk->inner);
+	sock_put(sk);
 }
-
-static int mrc_fallback_accept(struct socket *sock, struct socket *newsock,
-			       struct proto_accept_arg *arg)
-{
-	long timeo = sock_rcvtimeo(sock->sk, arg->flags & O_NONBLOCK);
-	int err;
-
-	lock_sock(sock->sk);
-	do {
-		err = mrc_stream_listen_wait(sock, &timeo);
-		if (!err)
-			err = mrc_fallback_accept_either(sock, newsock, arg->kern);
-	} while (err == -EAGAIN && timeo);
-	release_sock(sock->sk);
-	return err;
-}
-
-MRC_COMPAT_DEFINE_ACCEPT(mrc_fallback_accept)
 
 /* Waits up to @timeo until the socket has connected by MRC, or turned to TCP. */
-static int mrc_fallback_wait_connect(struct sock *sk, long timeo)
+static int mrc_fallback_wait_connect(struct mrc_fallback_sock *fsk, long timeo)
 {
+	struct sock *sk = mrc_fallback_stream_sk(fsk);
 	int err;
 
 	if (mrc_stream_sock_state(sk) != TCP_SYN_SENT)
@@ -108,260 +66,191 @@ static int mrc_fallback_wait_connect(struct sock *sk, long timeo)
 	return err;
 }
 
-static int mrc_fallback_sendmsg(struct socket *sock, struct msghdr *msg, size_t len)
+int mrc_fallback_sendmsg(struct socket *sock, struct msghdr *msg, size_t len)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
 	bool nonblock = msg->msg_flags & MSG_DONTWAIT;
-	struct socket *tcp;
-	int err;
+	int ret;
 
 	/* After a failed connect(), TCP would treat this as a new one, to any address. */
 	if (msg->msg_flags & MSG_FASTOPEN)
 		return -EOPNOTSUPP;
 
-	err = mrc_fallback_wait_connect(sock->sk, sock_sndtimeo(sock->sk, nonblock));
-	if (err)
-		return err;
-	if (!READ_ONCE(fsk->on_tcp))
-		return mrc_stream_sendmsg(sock, msg, len);
+	ret = mrc_fallback_wait_connect(fsk, sock_sndtimeo(sock->sk, nonblock));
+	if (ret)
+		return ret;
 
-	/* A control message could ask for a timestamp, which MRC would not give. */
+	/* A control message could ask TCP for a timestamp, which MRC would not give. */
 	msg->msg_controllen = 0;
 
-	tcp = mrc_inner_enter(&fsk->inner);
-	return mrc_inner_leave(&fsk->inner, tcp->ops->sendmsg(tcp, msg, len));
+	if (mrc_fallback_on_tcp(fsk))
+		ret = fsk->tcp_ops->sendmsg(mrc_fallback_tcp(fsk), msg, len);
+	else
+		ret = mrc_stream_sendmsg(mrc_fallback_mrc(fsk), msg, len);
+	return mrc_inner_leave(&fsk->inner, ret);
 }
 
-static int mrc_fallback_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags)
+int mrc_fallback_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct socket *tcp;
-	int err;
+	int ret;
 
-	err = mrc_fallback_wait_connect(sock->sk, sock_rcvtimeo(sock->sk, flags & MSG_DONTWAIT));
-	if (err)
-		return err;
-	if (!READ_ONCE(fsk->on_tcp))
-		return mrc_stream_recvmsg(sock, msg, len, flags);
+	ret = mrc_fallback_wait_connect(fsk, sock_rcvtimeo(sock->sk, flags & MSG_DONTWAIT));
+	if (ret)
+		return ret;
 
-	tcp = mrc_inner_enter(&fsk->inner);
-	return mrc_inner_leave(&fsk->inner, tcp->ops->recvmsg(tcp, msg, len, flags));
+	if (mrc_fallback_on_tcp(fsk))
+		ret = fsk->tcp_ops->recvmsg(mrc_fallback_tcp(fsk), msg, len, flags);
+	else
+		ret = mrc_stream_recvmsg(mrc_fallback_mrc(fsk), msg, len, flags);
+	return mrc_inner_leave(&fsk->inner, ret);
 }
 
-static ssize_t mrc_fallback_splice_read(struct socket *sock, loff_t *ppos,
-					struct pipe_inode_info *pipe, size_t len,
-					unsigned int flags)
+ssize_t mrc_fallback_splice_read(struct socket *sock, loff_t *ppos, struct pipe_inode_info *pipe,
+				 size_t len, unsigned int flags)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
 	bool nonblock = sock->file->f_flags & O_NONBLOCK;
-	struct socket *tcp;
-	int err;
+	int ret;
 
-	err = mrc_fallback_wait_connect(sock->sk, sock_rcvtimeo(sock->sk, nonblock));
-	if (err)
-		return err;
-	if (!READ_ONCE(fsk->on_tcp))
-		return mrc_stream_splice_read(sock, ppos, pipe, len, flags);
+	ret = mrc_fallback_wait_connect(fsk, sock_rcvtimeo(sock->sk, nonblock));
+	if (ret)
+		return ret;
 
-	tcp = mrc_inner_enter(&fsk->inner);
-	return mrc_inner_leave(&fsk->inner, tcp->ops->splice_read(tcp, ppos, pipe, len, flags));
+	mrc_inner_share_file(&fsk->inner);
+	if (mrc_fallback_on_tcp(fsk))
+		ret = fsk->tcp_ops->splice_read(mrc_fallback_tcp(fsk), ppos, pipe, len, flags);
+	else
+		ret = mrc_stream_splice_read(mrc_fallback_mrc(fsk), ppos, pipe, len, flags);
+	return mrc_inner_leave(&fsk->inner, ret);
 }
 
-static __poll_t mrc_fallback_poll(struct file *file, struct socket *sock, poll_table *wait)
+__poll_t mrc_fallback_poll(struct file *file, struct socket *sock, poll_table *wait)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	__poll_t mask = mrc_stream_sock_poll(file, sock, wait);
+	__poll_t mask;
 
-	/* The stream socket closes only after @on_tcp is set, so test @on_tcp second. */
-	if (READ_ONCE(fsk->on_tcp))
-		return mrc_inner_poll(&fsk->inner);
-	if (mrc_stream_sock_state(sock->sk) == TCP_LISTEN)
-		mask |= mrc_inner_poll(&fsk->inner) & (EPOLLIN | EPOLLRDNORM);
+	sock_poll_wait(file, sock, wait);
+	mrc_inner_prepare_poll(&fsk->inner);
+	mask = mrc_stream_sock_poll(NULL, fsk->mrc, NULL);
+
+	/* The stream closes only after the socket is on TCP, so test that second. */
+	if (mrc_fallback_on_tcp(fsk))
+		mask = fsk->tcp_ops->poll(NULL, fsk->tcp, NULL);
+	else if (mrc_stream_sock_state(fsk->mrc->sk) == TCP_LISTEN)
+		mask |= fsk->tcp_ops->poll(NULL, fsk->tcp, NULL) & (EPOLLIN | EPOLLRDNORM);
+
+	mrc_inner_leave(&fsk->inner, 0);
 	return mask;
 }
 
-static int mrc_fallback_getname(struct socket *sock, struct sockaddr *uaddr, int peer)
+int mrc_fallback_getname(struct socket *sock, struct sockaddr *uaddr, int peer)
 {
-	struct socket *tcp = sock;
+	struct mrc_fallback_sock *fsk;
 
 	/* accept(2) calls the listener's getname(), even for a child that is a TCP socket. */
-	if (sock->sk->sk_family == PF_MRC) {
-		struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
+	if (sock->ops->getname != mrc_fallback_getname)
+		return sock->ops->getname(sock, uaddr, peer);
 
-		if (!READ_ONCE(fsk->on_tcp))
-			return mrc_stream_sock_getname(sock, uaddr, peer);
-		tcp = fsk->inner.sock;
-	}
-	return tcp->ops->getname(tcp, uaddr, peer);
+	fsk = mrc_fallback_sk(sock->sk);
+	if (mrc_fallback_on_tcp(fsk))
+		return fsk->tcp_ops->getname(fsk->tcp, uaddr, peer);
+	return mrc_stream_sock_getname(fsk->mrc, uaddr, peer);
 }
 
-static int mrc_fallback_ioctl(struct socket *sock, unsigned int cmd, unsigned long arg)
+int mrc_fallback_ioctl(struct socket *sock, unsigned int cmd, unsigned long arg)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct socket *tcp = fsk->inner.sock;
 	int err = -ENOIOCTLCMD;
 
-	if (!READ_ONCE(fsk->on_tcp))
-		err = mrc_stream_sock_ioctl(sock, cmd, arg);
-	return err == -ENOIOCTLCMD ? tcp->ops->ioctl(tcp, cmd, arg) : err;
+	if (!mrc_fallback_on_tcp(fsk))
+		err = mrc_stream_sock_ioctl(fsk->mrc, cmd, arg);
+	return err == -ENOIOCTLCMD ? fsk->tcp_ops->ioctl(fsk->tcp, cmd, arg) : err;
 }
 
-static int mrc_fallback_shutdown(struct socket *sock, int how)
+int mrc_fallback_shutdown(struct socket *sock, int how)
 {
 	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct socket *tcp = fsk->inner.sock;
-	bool listening = mrc_stream_sock_state(sock->sk) == TCP_LISTEN;
+	bool listening = mrc_stream_sock_state(fsk->mrc->sk) == TCP_LISTEN;
 	int err;
 
 	/* The MRC listener stops first, so accept() never finds only TCP's closed. */
-	if (!READ_ONCE(fsk->on_tcp)) {
-		err = mrc_stream_sock_shutdown(sock, how);
+	if (!mrc_fallback_on_tcp(fsk)) {
+		err = mrc_stream_sock_shutdown(fsk->mrc, how);
 		if (!listening)
 			return err;
 	}
-	return tcp->ops->shutdown(tcp, how);
+	return fsk->tcp_ops->shutdown(fsk->tcp, how);
 }
 
-static int mrc_fallback_set_strict(struct sock *sk, sockptr_t optval, unsigned int optlen)
+static const struct proto_ops mrc_fallback_ops;
+
+/* Makes @sock an AF_MRC pair. After a failure, the caller must still release @sock. */
+static int mrc_fallback_pair_up(struct net *net, struct socket *sock, int family, int kern)
 {
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sk);
-	u32 value;
+	struct mrc_fallback_sock *fsk = mrc_fallback_alloc(net, sock, family, kern);
 	int err;
 
-	err = mrc_option_read(&value, optval, optlen);
+	sock->ops = &mrc_fallback_ops;
+	if (!fsk)
+		return -ENOMEM;
+
+	/* Not a kernel socket: namespaces and security modules must see it as the caller's. */
+	err = __sock_create(net, family, SOCK_STREAM, IPPROTO_TCP, &fsk->tcp, kern);
 	if (err)
 		return err;
 
-	lock_sock(sk);
-	if (value > 1)
-		err = -EINVAL;
-	else if (fsk->on_tcp || fsk->ssk.owned || sk->sk_state == TCP_LISTEN)
-		err = -EISCONN;
-	else
-		fsk->strict = value;
-	release_sock(sk);
-	return err;
+	/* This is how "ip vrf exec" binds a process's sockets. */
+	sock->sk->sk_bound_dev_if = fsk->tcp->sk->sk_bound_dev_if;
+	fsk->tcp_ops = fsk->tcp->ops;
+	mrc_inner_init(&fsk->inner, fsk->tcp, sock);
+	return 0;
 }
 
-/* These would take over the TCP socket's callbacks or operations, or promise a
- * protection that MRC cannot give.
- */
-static bool mrc_fallback_refuses(int level, int name)
+static int mrc_fallback_pair_up_child(struct sock *listener, struct socket *newsock, int kern)
 {
-	switch (level) {
-	case SOL_TCP:
-		return name == TCP_ULP || name == TCP_REPAIR || name == TCP_FASTOPEN_CONNECT ||
-		       name == TCP_MD5SIG || name == TCP_MD5SIG_EXT || name == TCP_AO_ADD_KEY ||
-		       name == TCP_AO_INFO;
-	case SOL_IP:
-		return name == IP_IPSEC_POLICY || name == IP_XFRM_POLICY;
-	case SOL_IPV6:
-		return name == IPV6_ADDRFORM || name == IPV6_IPSEC_POLICY ||
-		       name == IPV6_XFRM_POLICY;
-	default:
-		return false;
-	}
+	return mrc_fallback_pair_up(sock_net(listener), newsock, mrc_stream_sk(listener)->family,
+				    kern);
 }
 
-static int mrc_fallback_setsockopt(struct socket *sock, int level, int name, sockptr_t optval,
-				   unsigned int optlen)
+static int mrc_fallback_sock_accept(struct socket *sock, struct socket *newsock,
+				    struct proto_accept_arg *arg)
 {
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct socket *tcp = fsk->inner.sock;
-	int err;
-
-	if (level == SOL_MRC && name == MRC_SO_STRICT)
-		return mrc_fallback_set_strict(sock->sk, optval, optlen);
-	if (level == SOL_MRC || level == SOL_SOCKET) {
-		err = mrc_stream_setsockopt(sock, level, name, optval, optlen);
-		mrc_inner_enter(&fsk->inner);
-		return err;
-	}
-
-	if (mrc_fallback_refuses(level, name))
-		return -ENOPROTOOPT;
-
-	/* TCP decides the result, whether or not the option means anything to MRC. */
-	err = tcp->ops->setsockopt(tcp, level, name, optval, optlen);
-	if (!err)
-		mrc_stream_setsockopt(sock, level, name, optval, optlen);
-	return err;
+	return mrc_fallback_accept(sock, newsock, arg, mrc_fallback_pair_up_child);
 }
 
-static int mrc_fallback_getsockopt(struct socket *sock, int level, int name, char __user *optval,
-				   int __user *optlen)
-{
-	struct mrc_fallback_sock *fsk = mrc_fallback_sk(sock->sk);
-	struct socket *tcp = fsk->inner.sock;
-	int err = -ENOPROTOOPT;
-
-	if (level == SOL_MRC && name == MRC_SO_STRICT)
-		return mrc_option_write(&(u32) { fsk->strict }, sizeof(u32), optval, optlen);
-	if (level == SOL_MRC && name == MRC_SO_INFO && READ_ONCE(fsk->on_tcp))
-		return mrc_option_write(&(struct mrc_info) { .state = MRC_INFO_TCP },
-					sizeof(struct mrc_info), optval, optlen);
-
-	if (level == SOL_MRC || mrc_stream_sock_stream(sock->sk))
-		err = mrc_stream_getsockopt(sock, level, name, optval, optlen);
-	if (level != SOL_MRC && err == -ENOPROTOOPT)
-		err = tcp->ops->getsockopt(tcp, level, name, optval, optlen);
-	return err;
-}
+MRC_COMPAT_DEFINE_ACCEPT(mrc_fallback_sock_accept)
 
 static int mrc_fallback_release(struct socket *sock)
 {
-	struct sock *sk = sock->sk;
-
-	if (!sk)
-		return 0;
-
-	/* Close the stream first: after that, no retry can use the TCP socket. */
-	sock_hold(sk);
-	mrc_stream_sock_release(sock);
-	cancel_work_sync(&mrc_fallback_sk(sk)->retry);
-	mrc_inner_release(&mrc_fallback_sk(sk)->inner);
-	sock_put(sk);
+	if (sock->sk)
+		mrc_fallback_free(mrc_fallback_sk(sock->sk));
 	return 0;
 }
 
 static const struct proto_ops mrc_fallback_ops = {
 	.family		= PF_MRC,
-	.owner		= THIS_MODULE,
 	.release	= mrc_fallback_release,
-	.bind		= mrc_fallback_bind,
-	.connect	= mrc_fallback_connect,
-	.socketpair	= sock_no_socketpair,
-	.accept		= MRC_COMPAT_ACCEPT(mrc_fallback_accept),
-	.getname	= mrc_fallback_getname,
-	.poll		= mrc_fallback_poll,
-	.ioctl		= mrc_fallback_ioctl,
-	.listen		= mrc_fallback_listen,
-	.shutdown	= mrc_fallback_shutdown,
-	.setsockopt	= mrc_fallback_setsockopt,
-	.getsockopt	= mrc_fallback_getsockopt,
-	.sendmsg	= mrc_fallback_sendmsg,
-	.recvmsg	= mrc_fallback_recvmsg,
-	.mmap		= sock_no_mmap,
-	.splice_read	= mrc_fallback_splice_read,
+	.accept		= MRC_COMPAT_ACCEPT(mrc_fallback_sock_accept),
+	MRC_FALLBACK_COMMON_OPS,
 };
 
 int mrc_fallback_create(struct net *net, struct socket *sock, int protocol, int kern)
 {
-	int err;
+	int family = protocol == MRC_PROTO_INET ? AF_INET : AF_INET6;
+	int err = mrc_fallback_pair_up(net, sock, family, kern);
 
-	sock->ops = &mrc_fallback_ops;
-	err = mrc_fallback_alloc(net, sock, protocol, kern);
 	if (err)
 		mrc_fallback_release(sock);
 	return err;
 }
 
-int mrc_fallback_init(void)
+int mrc_fallback_sock_init(void)
 {
 	return mrc_stream_proto_register(&mrc_fallback_proto);
 }
 
-void mrc_fallback_exit(void)
+void mrc_fallback_sock_exit(void)
 {
 	proto_unregister(&mrc_fallback_proto);
 }

@@ -76,18 +76,18 @@ void mrc_stream_listen_stop(struct sock *sk)
 	}
 }
 
-static bool mrc_stream_can_accept(struct sock *sk, const void *unused)
+static bool mrc_stream_can_accept(struct sock *sk, const void *polled)
 {
-	struct socket *sock = sk->sk_socket;
+	struct socket *sock = (struct socket *)polled;
 
 	return sk->sk_state != TCP_LISTEN || sock->ops->poll(NULL, sock, NULL) & EPOLLIN;
 }
 
-int mrc_stream_listen_wait(struct socket *sock, long *timeo)
+int mrc_stream_listen_wait(struct sock *sk, struct socket *polled, long *timeo)
 {
-	int err = mrc_sock_wait(sock->sk, timeo, mrc_stream_can_accept, NULL);
+	int err = mrc_sock_wait(sk, timeo, mrc_stream_can_accept, polled);
 
-	return sock->sk->sk_state == TCP_LISTEN ? err : -EINVAL;
+	return sk->sk_state == TCP_LISTEN ? err : -EINVAL;
 }
 
 void mrc_stream_listen_take(struct sock *sk, struct sock *child)
@@ -103,7 +103,7 @@ void mrc_stream_listen_take(struct sock *sk, struct sock *child)
 	child->sk_socket->state = SS_CONNECTED;
 
 	mrc_qp_set_timeout(stream->qp, ssk->msk.options.value[MRC_SO_TIMEOUT]);
-	mrc_qp_set_owner(stream->qp, sk_uid(child), sock_i_ino(child));
+	mrc_qp_set_owner(stream->qp, sk_uid(child), ssk->msk.inode);
 	mrc_stream_attach(stream, child);
 	mrc_stream_keepalive(child, sock_flag(child, SOCK_KEEPOPEN));
 }

@@ -3,6 +3,7 @@
 
 #include <net/tcp.h>
 
+#include "compat/socket.h"
 #include "socket/stream/sock.h"
 #include "transport/inspect.h"
 
@@ -85,6 +86,33 @@ static int mrc_stream_set_tcp(struct mrc_stream_sock *ssk, int name, u32 value)
 	return 0;
 }
 
+/* The options of level SOL_IP that say how a port is picked. */
+static bool mrc_stream_is_port_option(int level, int name)
+{
+	return level == SOL_IP && (name == IP_BIND_ADDRESS_NO_PORT || name == IP_LOCAL_PORT_RANGE);
+}
+
+static int mrc_stream_set_port(struct mrc_binding *binding, int name, u32 value)
+{
+	if (name == IP_BIND_ADDRESS_NO_PORT) {
+		binding->no_port = value;
+		return 0;
+	}
+
+	if (upper_16_bits(value) && lower_16_bits(value) > upper_16_bits(value))
+		return -EINVAL;
+	binding->range = value;
+	return 0;
+}
+
+static int mrc_stream_get_port(const struct mrc_binding *binding, int name, char __user *optval,
+			       int __user *optlen)
+{
+	u32 value = name == IP_BIND_ADDRESS_NO_PORT ? binding->no_port : binding->range;
+
+	return mrc_option_write(&value, sizeof(value), optval, optlen);
+}
+
 static int mrc_stream_set_zerocopy(struct sock *sk, u32 value)
 {
 	if (value > 1)
@@ -107,7 +135,8 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 	 */
 	if (level == SOL_SOCKET && name != SO_REUSEPORT && name != SO_ZEROCOPY)
 		return sock_setsockopt(sock, level, name, optval, optlen);
-	if (level != SOL_SOCKET && level != SOL_MRC && level != SOL_TCP)
+	if (level != SOL_SOCKET && level != SOL_MRC && level != SOL_TCP &&
+	    !mrc_stream_is_port_option(level, name))
 		return -ENOPROTOOPT;
 
 	err = mrc_option_read(&value, optval, optlen);
@@ -121,6 +150,8 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 		sock->sk->sk_reuseport = !!value;
 	else if (level == SOL_MRC)
 		err = mrc_stream_set_mrc(ssk, name, value);
+	else if (level == SOL_IP)
+		err = mrc_stream_set_port(&ssk->msk.binding, name, value);
 	else
 		err = mrc_stream_set_tcp(ssk, name, value);
 	release_sock(sock->sk);
@@ -214,6 +245,8 @@ int mrc_stream_getsockopt(struct socket *sock, int level, int name, char __user 
 				      optlen);
 	else if (level == SOL_TCP)
 		err = mrc_stream_get_tcp(ssk, name, optval, optlen);
+	else if (mrc_stream_is_port_option(level, name))
+		err = mrc_stream_get_port(&ssk->msk.binding, name, optval, optlen);
 	release_sock(sock->sk);
 	return err;
 }

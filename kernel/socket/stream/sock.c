@@ -230,7 +230,7 @@ static int mrc_stream_sock_accept(struct socket *sock, struct socket *newsock,
 	int err;
 
 	lock_sock(sk);
-	err = mrc_stream_listen_wait(sock, &timeo);
+	err = mrc_stream_listen_wait(sk, sock, &timeo);
 	if (!err)
 		err = mrc_stream_sock_create(sock_net(sk), newsock, arg->kern);
 	if (!err)

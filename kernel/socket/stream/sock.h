@@ -74,13 +74,13 @@ int mrc_stream_setsockopt(struct socket *sock, int level, int name, sockptr_t op
 int mrc_stream_getsockopt(struct socket *sock, int level, int name, char __user *optval,
 			  int __user *optlen);
 
-/* listen.c, with the socket lock held. mrc_stream_listen_wait() sleeps until the socket
- * polls as readable. mrc_stream_listen_take() moves the oldest stream of the accept queue
+/* listen.c, with the socket lock held. mrc_stream_listen_wait() sleeps until @polled
+ * is readable. mrc_stream_listen_take() moves the oldest stream of the accept queue
  * to the new socket @child.
  */
 int mrc_stream_listen_start(struct socket *sock, int backlog);
 void mrc_stream_listen_stop(struct sock *sk);
-int mrc_stream_listen_wait(struct socket *sock, long *timeo);
+int mrc_stream_listen_wait(struct sock *sk, struct socket *polled, long *timeo);
 void mrc_stream_listen_take(struct sock *sk, struct sock *child);
 
 /* io.c */

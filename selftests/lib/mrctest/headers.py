@@ -8,7 +8,7 @@ import tempfile
 
 from elftools.elf.elffile import ELFFile
 
-OURS = re.compile(r"_*(mrc_|sockaddr_mrc|tc_trim|MRC_|[AP]F_MRC|SOL_MRC|TCA?_TRIM)")
+OURS = re.compile(r"_*(mrc_|sockaddr_mrc|tc_trim|MRC_|[AP]F_MRC|SOL_MRC|IPPROTO_MRC|TCA?_TRIM)")
 NOT_NUMBERS = re.compile(r"_H_?$|_UNPOPULATED$")
 
 

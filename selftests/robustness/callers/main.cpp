@@ -42,7 +42,8 @@ void require(bool condition, const std::string &complaint)
 
 Fd listen_on(int type, int protocol, std::uint16_t port)
 {
-	Fd fd{check(socket(AF_MRC, type | SOCK_NONBLOCK, protocol), "make a listener")};
+	const int family = protocol == IPPROTO_MRC ? AF_INET6 : AF_MRC;
+	Fd fd{check(socket(family, type | SOCK_NONBLOCK, protocol), "make a listener")};
 	sockaddr_mrc address{};
 	address.smrc_family = protocol ? AF_INET6 : AF_MRC;
 	address.smrc_port = htons(port);
@@ -58,6 +59,7 @@ void open_host(Host &host, const std::string &name, const std::string &address)
 	enter_netns(name);
 	host.native = listen_on(SOCK_STREAM, 0, native_port);
 	host.fallback = listen_on(SOCK_STREAM, MRC_PROTO_INET6, fallback_port);
+	host.inet = listen_on(SOCK_STREAM, IPPROTO_MRC, inet_port);
 	host.rdm = listen_on(SOCK_RDM, 0, native_port);
 }
 

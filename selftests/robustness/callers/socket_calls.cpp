@@ -43,6 +43,10 @@ long make_socket(Caller &c)
 	const int type = c.one_in(16) ? static_cast<int>(c.below(8))
 			 : stream     ? SOCK_STREAM
 				      : SOCK_RDM;
+	if (stream && c.one_in(3))
+		return c.keep(
+			socket(c.among({AF_INET, AF_INET6}), type | SOCK_NONBLOCK, IPPROTO_MRC),
+			streams, c.host);
 	return c.keep(
 		socket(AF_MRC, type | SOCK_NONBLOCK, static_cast<int>(c.below(stream ? 4 : 1))),
 		stream ? streams : queue_pairs, c.host);
@@ -67,28 +71,35 @@ long with_address(Caller &c, int fd)
 long connect_streams(Caller &c)
 {
 	const unsigned target = c.below(2);
-	const bool fallback = c.one_in(2);
+	const bool fallback = !c.one_in(3);
+	const bool to_inet = c.one_in(2);
 	const Host &server = c.world.hosts.at(target);
-	auto address = c.address_of(target, fallback ? fallback_port : native_port);
+	auto address = c.address_of(target, !fallback ? native_port
+					    : to_inet ? inet_port
+						      : fallback_port);
 	if (fallback)
 		address.smrc_family = AF_INET6;
 	const bool by_tcp = fallback && target == c.host && c.one_in(2);
 	if (by_tcp)
 		address.smrc_addr = in6addr_loopback;
 
+	const int protocol = fallback ? c.among({MRC_PROTO_INET6, IPPROTO_MRC}) : 0;
+	const int family = protocol == IPPROTO_MRC ? AF_INET6 : AF_MRC;
 	const int fd =
-		c.keep(socket(AF_MRC, SOCK_STREAM | SOCK_NONBLOCK, fallback ? MRC_PROTO_INET6 : 0),
-		       streams, c.host);
+		c.keep(socket(family, SOCK_STREAM | SOCK_NONBLOCK, protocol), streams, c.host);
 	if (fd < 0)
 		return -1;
 	set_mrc_options(c, fd);
 
 	// By TCP the far end is no socket of ours, so the calls leave it alone.
-	const long far = c.meet(fd, address, fallback ? server.fallback : server.native);
-	int family = 0;
-	socklen_t size = sizeof(family);
-	if (far >= 0 && !getsockopt(static_cast<int>(far), SOL_SOCKET, SO_DOMAIN, &family, &size) &&
-	    family != AF_MRC)
+	const long far = c.meet(fd, address,
+				!fallback ? server.native
+				: to_inet ? server.inet
+					  : server.fallback);
+	std::uint32_t reason = 0;
+	socklen_t size = sizeof(reason);
+	if (far >= 0 && fallback &&
+	    getsockopt(static_cast<int>(far), SOL_MRC, MRC_SO_FALLBACK, &reason, &size))
 		return close(static_cast<int>(far));
 	return c.keep(far, streams, target);
 }
@@ -126,9 +137,12 @@ long get_name(Caller &c)
 
 std::pair<int, int> any_option(Caller &c)
 {
+	if (c.one_in(16))
+		return {SOL_IP, IP_BIND_ADDRESS_NO_PORT};
 	switch (c.below(3)) {
 	case 0:
-		return {SOL_MRC, c.below(13) + (c.one_in(4) ? MRC_RDM_GREETING : 0)};
+		return {SOL_MRC,
+			c.below(MRC_SO_FALLBACK + 1) + (c.one_in(4) ? MRC_RDM_GREETING : 0)};
 	case 1:
 		return {SOL_TCP, c.among({TCP_NODELAY, TCP_MAXSEG, TCP_CORK, TCP_KEEPIDLE,
 					  TCP_KEEPINTVL, TCP_KEEPCNT, TCP_INFO, TCP_CONGESTION,

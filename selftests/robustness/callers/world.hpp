@@ -35,11 +35,12 @@ constexpr Slots all_slots{100, 25};
 
 constexpr std::uint16_t native_port = 7000;
 constexpr std::uint16_t fallback_port = 7001;
+constexpr std::uint16_t inet_port = 7002;
 constexpr std::uint16_t last_port = 7004;
 
 struct Host {
 	in6_addr address{};
-	Fd native, fallback, rdm; // listeners that no call closes
+	Fd native, fallback, inet, rdm; // listeners that no call closes
 };
 
 // A slot's shared memory is always at `window`, which is anonymous while it has none.

@@ -23,11 +23,14 @@ struct Transport {
 	Kind server;
 };
 
-constexpr std::array<Transport, 4> transports{{
+constexpr std::array<Transport, 7> transports{{
 	{"AF_MRC", Kind::native, Kind::native},
 	{"the fallback mode", Kind::fallback, Kind::fallback},
 	{"the fallback mode with a TCP server", Kind::fallback, Kind::tcp},
 	{"the fallback mode with a TCP client", Kind::tcp, Kind::fallback},
+	{"IPPROTO_MRC", Kind::inet, Kind::inet},
+	{"IPPROTO_MRC with a TCP server", Kind::inet, Kind::tcp},
+	{"IPPROTO_MRC with a TCP client", Kind::tcp, Kind::inet},
 }};
 
 std::vector<Case> shared_cases()

@@ -144,6 +144,7 @@ void fallback_clamps_its_window(Rig &rig)
 	};
 
 	require(clamp(Kind::fallback) == clamp(Kind::tcp), "the clamp that TCP has");
+	require(clamp(Kind::inet) == clamp(Kind::tcp), "the same for IPPROTO_MRC");
 }
 
 void settings_reach_the_peer(Rig &rig)

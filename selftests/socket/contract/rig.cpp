@@ -79,7 +79,7 @@ Fd open_socket(const Host &host, int flags)
 {
 	const NetnsVisit visit{host.netns};
 	const int family = host.kind == Kind::fallback ? AF_MRC : family_of(host);
-	int protocol = 0;
+	int protocol = host.kind == Kind::inet ? IPPROTO_MRC : 0;
 
 	if (host.kind == Kind::fallback)
 		protocol = host.address.is_ipv4() ? MRC_PROTO_INET : MRC_PROTO_INET6;

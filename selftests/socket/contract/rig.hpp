@@ -19,7 +19,7 @@
 
 namespace mrc::contract {
 
-enum class Kind { tcp, native, fallback };
+enum class Kind { tcp, native, fallback, inet };
 
 struct Host {
 	std::string netns;
