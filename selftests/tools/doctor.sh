@@ -105,6 +105,23 @@ small_mtu_without_srv6() {
 	expect_only "fabric-mtu: the way to fd00::2 on plane 1 drops packets of more than about 150. bytes" fd00::2
 }
 
+a_port_takes_the_route() {
+	local taken="route: the IP route to 10.0.0.0/24 leaves by plane0, so connections do not use MRC"
+
+	lab_up --direct --planes 2 --ipv4 --no-mrcd
+	expect_only "" 10.0.0.2
+	ip -n h0 -4 address flush dev mrc0
+	ip -n h0 address add 10.0.0.11/24 dev plane0
+	ip -n h0 address add 10.0.0.1/24 dev mrc0
+	expect_only "${taken/0.0.0\/24/0.0.2/32}" 10.0.0.2
+	expect_match "with no peer" "$(complaints)" "^$taken
+"
+	on h0 sysctl -q net.ipv4.conf.all.rp_filter=1
+	expect_only ".*, and rp_filter drops the IP that mrc0 receives from there" 10.0.0.2
+	ip -n h0 route replace 10.0.0.0/24 dev mrc0
+	expect_only "" 10.0.0.2
+}
+
 unload() {
 	ip netns add h0
 	defer ip netns delete h0
@@ -135,6 +152,7 @@ else
 	skip "a missing or refused module" "unloads the module, which it does only in a guest"
 fi
 check "a small MTU behind an ordinary switch" small_mtu_without_srv6
+check "a port whose address takes the route, and rp_filter" a_port_takes_the_route
 
 lab_up --planes 3 --no-mrcd
 check "a sound host draws no complaint" a_sound_host

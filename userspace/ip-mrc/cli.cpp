@@ -18,7 +18,7 @@ constexpr std::string_view usage = R"(Usage: ip [ OPTIONS ] mrc OBJECT { COMMAND
        ip-mrc [ OPTIONS ] OBJECT { COMMAND | help }
        ip-mrc [ OPTIONS ] [ -force ] -batch { FILE | - }
 OBJECT  := { dev | plane | route | profile | ev | conn | cc | denial | stats | health | monitor |
-             ping | trace | doctor }
+             ping | trace | doctor | cgroup }
 OPTIONS := { -V[ersion] | -s[tatistics] | -d[etails] | -br[ief] | -o[neline] | -j[son] |
              -p[retty] | -t[imestamp] | -ts[hort] | -4 | -6 | -n[etns] NAME }
 )";
@@ -27,7 +27,7 @@ OPTIONS := { -V[ersion] | -s[tatistics] | -d[etails] | -br[ief] | -o[neline] | -
 constexpr std::array objects{&dev_object,   &plane_object,  &route_object,   &profile_object,
 			     &ev_object,    &conn_object,   &cc_object,	     &denial_object,
 			     &stats_object, &health_object, &monitor_object, &ping_object,
-			     &trace_object, &doctor_object};
+			     &trace_object, &doctor_object, &cgroup_object};
 
 struct Invocation {
 	Style style{};

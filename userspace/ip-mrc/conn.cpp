@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // ip mrc conn
 
-#include "common/check.hpp"
 #include "objects.hpp"
 
-#include <dirent.h>
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <numeric>
 
 namespace mrc::ip {
@@ -18,127 +13,131 @@ namespace {
 
 constexpr std::string_view usage =
 	R"(Usage: ip mrc conn [ show [ dev DEV ] [ peer PREFIX ] [ port PORT ] [ type { stream | rdm } ]
-                   [ state { idle | connecting | ready | failed } ] ]
+                   [ state { idle | connecting | ready | failed | listening } ]
+                   [ pid PID ] [ process NAME ] ]
 )";
 
-using SocketHolders = std::map<std::string, std::vector<Process>>;
+using netlink::Connection;
+using netlink::ConnState;
 
-// The entries of a folder in /proc that are numbers. A process may end, or be another user's.
-std::vector<std::uint32_t> numbers_in(const std::string &path)
-{
-	const std::unique_ptr<DIR, Deleter<closedir>> folder{opendir(path.c_str())};
-	std::vector<std::uint32_t> numbers;
-
-	while (const auto *entry = folder ? readdir(folder.get()) : nullptr) {
-		const std::string_view name = entry->d_name;
-		std::uint32_t number = 0;
-		if (std::from_chars(name.begin(), name.end(), number).ec == std::errc{})
-			numbers.push_back(number);
-	}
-	return numbers;
-}
-
-// What a link in /proc/PID/fd points to.
-std::string link_of(const netlink::Connection &conn)
-{
-	return fmt::format("socket:[{}]", conn.inode);
-}
-
-std::string process_name(std::uint32_t pid)
-{
-	std::ifstream file{fmt::format("/proc/{}/comm", pid)};
-	std::string name;
-
-	std::getline(file, name);
-	return name;
-}
-
-SocketHolders find_holders(const std::vector<netlink::Connection> &connections)
-{
-	SocketHolders holders;
-
-	for (const auto &conn : connections)
-		if (conn.inode)
-			holders[link_of(conn)];
-	if (holders.empty())
-		return holders;
-
-	for (const auto pid : numbers_in("/proc")) {
-		for (const auto fd : numbers_in(fmt::format("/proc/{}/fd", pid))) {
-			std::error_code gone;
-			const auto found = holders.find(std::filesystem::read_symlink(
-				fmt::format("/proc/{}/fd/{}", pid, fd), gone));
-			if (found != holders.end())
-				found->second.push_back({process_name(pid), pid, fd});
-		}
-	}
-	return holders;
-}
-
-void show(Session &session, Args &args)
-{
+struct Selector {
 	DeviceName dev;
 	std::optional<Prefix> peer;
 	std::optional<std::uint16_t> port;
 	std::optional<netlink::ConnType> type;
-	std::optional<netlink::ConnState> state;
+	std::optional<ConnState> state;
+	std::optional<std::uint32_t> pid;
+	std::optional<std::string> process;
+};
+
+Selector parse(Args &args)
+{
+	Selector wanted;
 	const auto read_type = [&](Args &) {
 		// The types are numbered from 1.
 		const auto names = Keywords{netlink::names_of<netlink::ConnType>}.subspan(1);
-		type = static_cast<netlink::ConnType>(args.choose("type", names) + 1);
+		wanted.type = static_cast<netlink::ConnType>(args.choose("type", names) + 1);
 	};
 
 	args.options({
-		option("dev", dev),
-		option("peer", peer),
-		option("port", port),
+		option("dev", wanted.dev),
+		option("peer", wanted.peer),
+		option("port", wanted.port),
 		{"type", read_type},
-		option("state", state),
+		option("state", wanted.state),
+		option("pid", wanted.pid),
+		option("process", wanted.process),
 	});
+	return wanted;
+}
 
-	auto connections = session.kernel().connections(session.devices(dev));
-	std::erase_if(connections, [&](const netlink::Connection &conn) {
-		return !(session.style().wants(conn.peer) && (!peer || peer->contains(conn.peer)) &&
-			 (passes(port, conn.local_port) || passes(port, conn.peer_port)) &&
-			 passes(type, conn.type) && passes(state, conn.state));
-	});
+// The listeners that take connections on the chosen device, and then its connections.
+std::vector<Connection> list(Session &session, const DeviceName &dev)
+{
+	const auto ifindex = session.devices(dev);
+	const auto connections = session.kernel().connections(ifindex);
+	auto all = session.kernel().listeners(ifindex);
 
-	auto holders = find_holders(connections);
+	std::ranges::sort(all, {}, &Connection::local_port);
+	all.insert(all.end(), connections.begin(), connections.end());
+	return all;
+}
+
+bool matches(const Selector &wanted, const Connection &conn, const Style &style)
+{
+	const bool listens = conn.state == ConnState::listening;
+
+	return (listens ? !wanted.peer : !wanted.peer || wanted.peer->contains(conn.peer)) &&
+	       (listens ? conn.local.is_unspecified() || style.wants(conn.local)
+			: style.wants(conn.peer)) &&
+	       (passes(wanted.port, conn.local_port) || passes(wanted.port, conn.peer_port)) &&
+	       passes(wanted.type, conn.type) && passes(wanted.state, conn.state);
+}
+
+bool matches(const Selector &wanted, std::span<const Process> holders)
+{
+	// The kernel keeps only the start of a long name.
+	constexpr std::size_t name_max = 15;
+
+	return (!wanted.pid && !wanted.process) ||
+	       std::ranges::any_of(holders, [&](const Process &holder) {
+		       return passes(wanted.pid, holder.pid) &&
+			      (!wanted.process ||
+			       wanted.process->substr(0, name_max) == holder.name);
+	       });
+}
+
+void show(Session &session, Args &args)
+{
+	const auto wanted = parse(args);
+	auto connections = list(session, wanted.dev);
+	SocketHolders holders;
 	std::vector<Record> records;
-	records.reserve(connections.size());
+
+	std::erase_if(connections,
+		      [&](const auto &conn) { return !matches(wanted, conn, session.style()); });
 	for (const auto &conn : connections)
-		records.push_back(describe(conn, session.name_of(conn.ifindex),
-					   holders[link_of(conn)], session.style()));
+		holders[conn.inode];
+	find_holders(holders);
+
+	for (const auto &conn : connections)
+		if (matches(wanted, holders[conn.inode]))
+			records.push_back(describe(conn, session.name_of(conn.ifindex),
+						   holders[conn.inode], session.style()));
 	session.print(records);
 }
 
-void add_processes(Record &record, std::span<const Process> processes)
+void add_processes(Record &record, std::span<const Process> processes, const Style &style)
 {
 	std::vector<Record> records;
 
 	for (const auto &process : processes) {
-		records.push_back(Record{}.json("name", process.name)
-					  .json("pid", process.pid)
-					  .json("fd", process.fd));
-		record.text(fmt::format("process {}[{}]", process.name, process.pid));
+		if (style.json)
+			records.emplace_back()
+				.json("name", process.name)
+				.json("pid", process.pid)
+				.json("fd", process.fd);
+		else
+			record.text(fmt::format("process {}[{}]", process.name, process.pid));
 	}
 	record.json("processes", records);
 }
 
-void add_shares(Record &record, const netlink::Connection &conn)
+void add_shares(Record &record, const netlink::Connection &conn, const Style &style)
 {
 	const auto &packets = conn.plane_packets;
 	const auto total = std::accumulate(packets.begin(), packets.end(), std::uint64_t{});
-	std::vector<double> shares;
+	std::array<double, MRC_PLANES_MAX> shares{};
 
 	if (total)
 		record.line().text("shares");
-	for (const auto count : packets) {
-		shares.push_back(total ? static_cast<double>(count) / static_cast<double>(total)
-				       : 0);
-		if (count)
-			record.text(
-				fmt::format("{}:{:.1f}%", shares.size() - 1, 100 * shares.back()));
+	for (std::size_t plane = 0; plane < packets.size(); plane++) {
+		if (packets.at(plane) == 0)
+			continue;
+		shares.at(plane) =
+			static_cast<double>(packets.at(plane)) / static_cast<double>(total);
+		if (!style.json && !style.brief)
+			record.text(fmt::format("{}:{:.1f}%", plane, 100 * shares.at(plane)));
 	}
 	record.json("plane_shares", shares);
 }
@@ -150,23 +149,29 @@ constexpr Object conn_object{"conn", usage, show};
 Record describe(const netlink::Connection &conn, const std::string &dev,
 		std::span<const Process> processes, const Style &style)
 {
+	const bool listens = conn.state == ConnState::listening;
 	const bool full = !style.brief;
-	Record record;
+	Record record{style.json ? Form::json : Form::text};
 
 	record.name("type", conn.type, full ? 0 : 6)
 		.name("state", conn.state, full ? 0 : 10)
 		.json("local", conn.local)
 		.json("local_port", conn.local_port)
 		.json("peer", conn.peer)
-		.json("peer_port", conn.peer_port)
-		.text(Endpoint{conn.local, conn.local_port}.text(), full ? 0 : 28)
-		.text(full ? "peer" : "")
-		.text(Endpoint{conn.peer, conn.peer_port}.text(), full ? 0 : 28);
-	record.shown(full).pair("dev", dev);
-	record.pair("error", conn.error ? std::strerror(static_cast<int>(conn.error)) : "");
-	add_processes(record.shown(true), processes);
-
+		.json("peer_port", conn.peer_port);
+	if (!style.json)
+		record.text(Endpoint{conn.local, conn.local_port}.text(), full ? 0 : 28)
+			.text(full && !listens ? "peer" : "")
+			.text(listens ? "" : Endpoint{conn.peer, conn.peer_port}.text(),
+			      full ? 0 : 28);
 	record.shown(full)
+		.pair("dev", dev)
+		.pair("queued", conn.queued)
+		.pair("backlog", conn.backlog);
+	record.pair("error", conn.error ? std::strerror(static_cast<int>(conn.error)) : "");
+	add_processes(record.shown(true), processes, style);
+
+	record.shown(full && !listens)
 		.line()
 		.time("rtt", conn.srtt_ns)
 		.time("base_rtt", conn.base_rtt_ns)
@@ -174,19 +179,20 @@ Record describe(const netlink::Connection &conn, const std::string &dev,
 		.size("inflight", conn.inflight)
 		.pair("window", conn.window)
 		.pair("pmtu", conn.pmtu);
-	add_shares(record, conn);
+	add_shares(record, conn, style);
 	record.shown(full && style.details)
 		.line()
 		.pair("local_qpn", conn.local_qpn)
 		.pair("peer_qpn", conn.peer_qpn)
 		.pair("uid", conn.uid)
 		.pair("inode", conn.inode);
-	return record.shown(full && style.stats)
+	record.shown(full && style.stats && !listens)
 		.line()
 		.pair("tx_bytes", conn.tx_bytes)
 		.pair("rx_bytes", conn.rx_bytes)
 		.pair("retransmits", conn.retransmits)
 		.pair("plane_packets", conn.plane_packets);
+	return record;
 }
 
 } // namespace mrc::ip

@@ -34,11 +34,20 @@ struct Stretch {
 	std::optional<unsigned> limit{};
 };
 
+// An address of the fabric that the IP routing table does not send by the mrc device.
+struct Detour {
+	Prefix to{};		// a peer, or one of the device's subnets
+	std::string link{};	// where the route leads; empty if there is none
+	bool mrc_route = false; // a route of the device's own covers it, so MRC gets through
+	bool filtered = false;	// rp_filter drops what comes from there by the mrc device
+};
+
 struct DeviceSurvey {
 	netlink::Device device{};
 	bool up = false;
 	std::vector<netlink::Plane> planes{};
 	std::vector<netlink::EvProfile> profiles{}; // those in use
+	std::vector<Detour> detours{};
 	// Each is probed only if the links that lead to it carry packets of every size.
 	std::vector<Stretch> stretches{};
 	// Maps a miscabled plane to the plane that its cable leads into.

@@ -133,6 +133,30 @@ void check_device(const DeviceSurvey &survey, Findings &out)
 			       "run \"ip mrc plane add LINK dev " + name + "\""});
 }
 
+void check_routes(const DeviceSurvey &survey, Findings &out)
+{
+	const auto &name = survey.device.ifname;
+
+	for (const auto &[to, link, mrc_route, filtered] : survey.detours) {
+		const auto route =
+			link.empty()
+				? fmt::format("there is no IP route to {}", to.text())
+				: fmt::format("the IP route to {} leaves by {}", to.text(), link);
+		const auto effect = mrc_route ? "TCP and other IP do not use " + name
+					      : std::string{"connections do not use MRC"};
+		const auto filter = fmt::format(
+			", and rp_filter drops the IP that {} receives from there", name);
+
+		out.push_back({mrc_route && !filtered ? warning : error, "route",
+			       fmt::format("{}, so {}{}", route, effect, filtered ? filter : ""),
+			       fmt::format("{}run \"ip route replace {} dev {}\"",
+					   link.empty() ? ""
+							: "remove that subnet's address from " +
+								  link + ", or ",
+					   to.text(), name)});
+	}
+}
+
 void check_seg6(const DeviceSurvey &survey, Findings &out)
 {
 	const bool wanted = std::ranges::any_of(survey.profiles, [](const auto &profile) {
@@ -320,6 +344,7 @@ struct Check {
 
 constexpr auto checks = std::to_array<Check>({
 	{"device", check_device, "the device is up, with an address and planes"},
+	{"route", check_routes, "no IP route leads round the device"},
 	{"seg6", check_seg6, "the kernel has seg6"},
 	{"carrier", check_carrier, "every plane has carrier"},
 	{"host-mtu", check_host_mtu, "the planes' MTU is large enough"},

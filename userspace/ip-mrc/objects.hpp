@@ -4,6 +4,7 @@
 #pragma once
 
 #include "args.hpp"
+#include "holders.hpp"
 #include "session.hpp"
 
 namespace mrc::ip {
@@ -26,7 +27,7 @@ struct Object {
 
 extern const Object dev_object, plane_object, route_object, profile_object, cc_object, ev_object,
 	denial_object, conn_object, stats_object, health_object, monitor_object, ping_object,
-	trace_object, doctor_object;
+	trace_object, doctor_object, cgroup_object;
 
 // An object as the command line gave it, before its device is looked up.
 template <typename T>
@@ -90,12 +91,6 @@ Record describe(const netlink::Path &path, const std::string &dev, const Style &
 
 // Adds a plane's counters to a record.
 Record &add_traffic(Record &record, const netlink::Plane &plane);
-
-struct Process {
-	std::string name;
-	std::uint32_t pid = 0;
-	std::uint32_t fd = 0;
-};
 
 Record describe(const netlink::Connection &conn, const std::string &dev,
 		std::span<const Process> processes, const Style &style);

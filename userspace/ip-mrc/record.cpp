@@ -13,37 +13,11 @@ namespace {
 
 constexpr std::string_view next_line = "\n    ";
 
-std::string keyword_of(std::string_view key)
+std::string text_of(const Value &value)
 {
-	std::string keyword{key};
-
-	std::ranges::replace(keyword, '_', '-');
-	return keyword;
-}
-
-// Quoted where need be, so that what is shown can be typed again.
-std::string as_word(const std::string &text)
-{
-	if (text.find(' ') == text.npos && text.find_first_of("#\"'") != 0 && !text.ends_with('\\'))
-		return text;
-	const char quote = text.find('"') == text.npos ? '"' : '\'';
-	return quote + text + quote;
-}
-
-std::string text_of(const Json &json)
-{
-	if (json.is_string())
-		return as_word(json.get<std::string>());
-	if (json.is_number_integer())
-		return json.dump();
-	if (json.is_number())
-		return fmt::format("{:g}", json.get<double>());
-	if (json.is_boolean())
-		return json.get<bool>() ? "yes" : "no";
-
 	std::string text;
-	for (const auto &item : json)
-		text.append(text.empty() ? "" : ",").append(text_of(item));
+
+	value.write(text, Form::text);
 	return text;
 }
 
@@ -54,11 +28,6 @@ void trim_end(std::string &text)
 
 } // namespace
 
-std::string Value::dump(bool pretty) const
-{
-	return json.dump(pretty ? 4 : -1, ' ', false, Json::error_handler_t::replace);
-}
-
 std::string format_ns(std::uint64_t ns)
 {
 	return format_time(std::chrono::nanoseconds{ns});
@@ -66,15 +35,36 @@ std::string format_ns(std::uint64_t ns)
 
 Record &Record::append(const Record &other)
 {
-	members_.update(other.members_);
+	members_.append(members_.empty() || other.members_.empty() ? "" : ",")
+		.append(other.members_);
 	text_ += other.text_;
 	return *this;
 }
 
 Record &Record::json(std::string_view key, const Value &value)
 {
-	if (!value.json.is_null())
-		members_[std::string{key}] = value.json;
+	if (only_ == Form::text)
+		return *this;
+
+	const auto start = members_.size();
+	if (start != 0)
+		members_ += ',';
+	Value{key}.write(members_, Form::json);
+	members_ += ':';
+
+	const auto keyed = members_.size();
+	value.write(members_, Form::json);
+	if (members_.size() == keyed)
+		members_.resize(start);
+	return *this;
+}
+
+Record &Record::keyword(std::string_view key)
+{
+	const auto start = std::ssize(text_);
+
+	text(key);
+	std::replace(text_.begin() + start, text_.end(), '_', '-');
 	return *this;
 }
 
@@ -83,8 +73,11 @@ Record &Record::text(std::string_view words, std::size_t width)
 	if (!shown_ || (words.empty() && !width))
 		return *this;
 	// The names of processes and links are chosen by others, and must not drive the terminal.
-	for (const unsigned char letter : words)
-		text_ += letter < ' ' || letter == 0x7f ? '?' : static_cast<char>(letter);
+	const auto start = std::ssize(text_);
+	text_ += words;
+	std::replace_if(
+		text_.begin() + start, text_.end(),
+		[](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
 	text_.append(std::max(width, words.size()) - words.size() + 1, ' ');
 	return *this;
 }
@@ -100,45 +93,47 @@ Record &Record::line()
 
 Record &Record::shown(bool shown)
 {
-	shown_ = shown;
+	shown_ = shown && only_ != Form::json;
 	return *this;
 }
 
 Record &Record::name(std::string_view key, const Value &value, std::size_t width)
 {
-	return json(key, value).text(text_of(value.json), width);
+	if (shown_)
+		text(text_of(value), width);
+	return json(key, value);
 }
 
 Record &Record::pair(std::string_view key, const Value &value)
 {
-	if (const auto words = text_of(value.json); !words.empty())
-		text(keyword_of(key)).text(words);
+	if (const auto words = shown_ ? text_of(value) : ""; !words.empty())
+		keyword(key).text(words);
 	return json(key, value);
 }
 
 Record &Record::flag(std::string_view key, bool set)
 {
-	return json(key, set).text(set ? keyword_of(key) : "");
+	return json(key, set).keyword(set ? key : "");
 }
 
 Record &Record::time(std::string_view key, std::optional<std::uint64_t> ns)
 {
-	if (ns)
-		text(keyword_of(key)).text(format_ns(*ns));
+	if (ns && shown_)
+		keyword(key).text(format_ns(*ns));
 	return json(std::string{key} + "_ns", ns);
 }
 
 Record &Record::size(std::string_view key, std::optional<std::uint64_t> bytes)
 {
-	if (bytes)
-		text(keyword_of(key)).text(format_size(*bytes));
+	if (bytes && shown_)
+		keyword(key).text(format_size(*bytes));
 	return json(key, bytes);
 }
 
 Record &Record::hex(std::string_view key, std::optional<std::uint32_t> value)
 {
-	if (value)
-		text(keyword_of(key)).text(fmt::format("{:#x}", *value));
+	if (value && shown_)
+		keyword(key).text(fmt::format("{:#x}", *value));
 	return json(key, value);
 }
 

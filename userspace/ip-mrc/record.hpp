@@ -4,50 +4,19 @@
 #pragma once
 
 #include "common/address.hpp"
-#include "genl/objects.hpp"
-
-#include <nlohmann/json.hpp>
+#include "value.hpp"
 
 #include <span>
 
 namespace mrc::ip {
 
-using Json = nlohmann::ordered_json;
-
-// Converts anything that a command shows into JSON. An empty optional or string becomes null, and
-// its key is then left out.
-struct Value {
-	template <typename T>
-	Value(const T &value)
-	{
-		if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, Json>) {
-			json = value;
-		} else if constexpr (std::is_enum_v<T>) {
-			json = netlink::name_of(value);
-		} else if constexpr (std::is_convertible_v<T, std::string_view>) {
-			if (!std::string_view{value}.empty())
-				json = value;
-		} else if constexpr (requires { value.has_value(); }) {
-			if (value)
-				json = Value{*value}.json;
-		} else if constexpr (std::ranges::range<T>) {
-			json = Json::array();
-			for (const auto &item : value)
-				json.push_back(Value{item}.json);
-		} else if constexpr (requires { value.members(); }) {
-			json = value.members();
-		} else {
-			json = value.text();
-		}
-	}
-
-	[[nodiscard]] std::string dump(bool pretty = false) const;
-
-	Json json;
-};
-
+// A key whose value is empty is left out. No key may be added twice.
 class Record {
 public:
+	Record() = default;
+	// For a long listing, which need not pay for the other form.
+	explicit Record(Form only) : only_{only}, shown_{only == Form::text} {}
+
 	// The text shows the value alone, filled out to a width.
 	Record &name(std::string_view key, const Value &value, std::size_t width = 0);
 	// The text shows "key value", with dashes for the key's underscores.
@@ -69,10 +38,14 @@ public:
 	Record &shown(bool shown);
 
 	[[nodiscard]] std::string as_text(bool one_line = false) const;
-	[[nodiscard]] const Json &members() const { return members_; }
+	// The JSON object, without its braces.
+	[[nodiscard]] const std::string &members() const { return members_; }
 
 private:
-	Json members_ = Json::object();
+	Record &keyword(std::string_view key);
+
+	std::optional<Form> only_;
+	std::string members_;
 	std::string text_;
 	bool shown_ = true;
 };

@@ -294,6 +294,64 @@ void await_gateways(netlink::Links &links, std::span<const Plane> planes)
 		std::this_thread::sleep_for(default_probe_timeout);
 }
 
+// rp_filter: 0 for none, 1 for strict and 2 for loose.
+int reverse_path_filter(const std::string &device)
+{
+	const auto read = [](const std::string &name) {
+		int value = 0;
+		std::ifstream{"/proc/sys/net/ipv4/conf/" + name + "/rp_filter"} >> value;
+		return value;
+	};
+	return std::max(read("all"), read(device));
+}
+
+// Some address in the subnet of `own` that is not one of this host's.
+std::optional<Address> neighbour_of(const Prefix &own, netlink::Links &links, netlink::Ifindex vrf)
+{
+	constexpr unsigned most_bits = 8;
+	const unsigned bits = std::min(Prefix::max_length - own.length, most_bits);
+	const auto loopback = links.find("lo");
+
+	for (unsigned host = 1; host + 1 < 1U << bits; host++) {
+		const auto other = own.address.with({Prefix::max_length - bits, bits}, host);
+		const auto link = links.route_to(other, vrf);
+		if (other != own.address && !(loopback && link == loopback->ifindex) && link != vrf)
+			return other;
+	}
+	return std::nullopt;
+}
+
+// Asks the routing table for the peer, or else for each of the device's subnets.
+std::vector<Detour> find_detours(netlink::Links &links, const netlink::Link &device,
+				 std::span<const netlink::Route> routes,
+				 const std::optional<Address> &peer)
+{
+	const auto all = links.list();
+	const auto own = links.addresses(device.ifindex);
+	const int filter = reverse_path_filter(device.name);
+	std::vector<Detour> detours;
+	const auto look_up = [&](const Prefix &to, const Address &address) {
+		const auto ifindex = links.route_to(address, device.master);
+		const auto link = std::ranges::find(all, ifindex, &netlink::Link::ifindex);
+		const auto covers = [&](const auto &route) {
+			return route.prefix.contains(address);
+		};
+
+		if (ifindex != device.ifindex)
+			detours.push_back(
+				{to, link == all.end() ? "" : link->name,
+				 std::ranges::any_of(routes, covers),
+				 address.is_ipv4() && (filter == 1 || (filter && !ifindex))});
+	};
+
+	if (peer && std::ranges::find(own, *peer, &Prefix::address) == own.end())
+		look_up({*peer}, *peer);
+	for (const auto &address : peer ? std::vector<Prefix>{} : own)
+		if (const auto other = neighbour_of(address, links, device.master))
+			look_up({address.address.masked(address.length), address.length}, *other);
+	return detours;
+}
+
 void probe(DeviceSurvey &survey, netlink::Client &kernel, netlink::Links &links,
 	   const std::optional<model::LocalTopology> &topology, const std::optional<Address> &peer)
 {
@@ -355,8 +413,10 @@ DeviceSurvey survey_device(netlink::Client &kernel, netlink::Links &links,
 		return profile.id && std::ranges::find(routes, profile.id,
 						       &netlink::Route::ev_profile) == routes.end();
 	});
-	if (!survey.up || device.addresses.empty() || survey.planes.empty())
+	if (!link || !survey.up || device.addresses.empty() || survey.planes.empty())
 		return survey;
+
+	survey.detours = find_detours(links, *link, routes, peer);
 	try {
 		probe(survey, kernel, links, infer_topology(device, routes, survey.profiles), peer);
 	} catch (const netlink::Error &error) {

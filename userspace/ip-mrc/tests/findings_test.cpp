@@ -64,6 +64,18 @@ TEST_CASE("a sound host draws no complaint")
 	CHECK(complaints(sound_device()).empty());
 }
 
+TEST_CASE("a route round the device says what it costs, and its remedy")
+{
+	auto survey = sound_device();
+
+	survey.detours = {{Prefix::parse("10.0.0.0/24"), "eth0", true, true}};
+	CHECK_THAT(complaints(survey),
+		   Contains("leaves by eth0, so TCP and other IP do not use mrc0, and rp_filter"));
+	survey.detours = {{Prefix::parse("fd00::2")}};
+	CHECK(complaints(survey) == "route: there is no IP route to fd00::2/128, so connections do "
+				    "not use MRC; run \"ip route replace fd00::2/128 dev mrc0\"\n");
+}
+
 TEST_CASE("an absent module is told from a refused one")
 {
 	CHECK_THAT(complaints(HostSurvey{.kernel_release = "6.1.0"}),
@@ -88,9 +100,9 @@ TEST_CASE("a kernel without seg6 is an error only where it is used")
 
 	survey.device.seg6 = false;
 	CHECK_THAT(complaints(survey), Contains("encap seg6-reduced"));
-	CHECK(judge(survey).at(1).severity == Severity::error);
+	CHECK(judge(survey).at(2).severity == Severity::error);
 	survey.profiles[0].encap = netlink::Encap::seg6_reduced;
-	CHECK(judge(survey).at(1).severity == Severity::warning);
+	CHECK(judge(survey).at(2).severity == Severity::warning);
 }
 
 TEST_CASE("the MTU that is asked for is 4096 bytes of data and exactly the headers")

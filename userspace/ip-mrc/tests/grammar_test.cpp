@@ -133,6 +133,10 @@ TEST_CASE("a wrong command line is refused with its cause")
 		{"profile add 1 block-len 128", "from 16 to 112"},
 		{"profile add 1 field uplink offset 0 width 1 count 0", "invalid count"},
 		{"conn type tcp", "not one of stream, rdm"},
+		{"conn pid nginx", "not a number"},
+		{"cgroup add", "not complete"},
+		{"cgroup add pid 0", "from 1 to"},
+		{"cgroup add a.slice b.slice", "b.slice"},
 		{"plane set 0 via fe80::1 onlink", "exclude each other"},
 		{"dev set mrc0 dscp-data 64", "from 0 to 63"},
 		{"profile add 1 type mpls", "not one of ecmp, structured, srv6"},
@@ -235,7 +239,11 @@ TEST_CASE("a connection shows its process and each plane's share")
 	      "stream ready [fd00::1]:40000 peer 10.0.0.2:80 dev mrc0 process a?[2J?\xff[42]\n"
 	      "    rtt 8.2us base-rtt 8us cwnd 1MiB inflight 0B window 512 pmtu 4096\n"
 	      "    shares 0:75.0% 2:25.0%");
-	CHECK(Json::parse(Value{record}.dump())["plane_shares"].at(2).get<double>() == 0.25);
+
+	const auto json =
+		Json::parse(Value{describe(conn, "mrc0", processes, {.json = true})}.dump());
+	CHECK(json["plane_shares"].dump() == "[0.75,0.0,0.25,0.0,0.0,0.0,0.0,0.0]");
+	CHECK(json["processes"].at(0)["name"] == "a\033[2J\n\ufffd");
 }
 
 TEST_CASE("health puts faults first, and keeps the daemon's JSON")

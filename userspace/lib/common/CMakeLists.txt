@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 
-add_library(mrc_common STATIC address.cpp file.cpp mrcd_client.cpp netns.cpp suggest.cpp units.cpp)
+add_library(mrc_common STATIC address.cpp file.cpp module.cpp mrcd_client.cpp netns.cpp suggest.cpp units.cpp)
 target_include_directories(mrc_common PUBLIC .. ../..)
-target_link_libraries(mrc_common PUBLIC fmt::fmt)
+target_link_libraries(mrc_common PUBLIC fmt::fmt PRIVATE mrc_uapi)
 
 mrc_add_test(common_test tests/common_test.cpp LIBS mrc_common)

@@ -94,8 +94,10 @@ bool Address::is_ipv4() const
 Address::Bytes Address::bytes() const
 {
 	Bytes bytes{};
-	for (unsigned i = 0; i < bytes.size(); i++)
-		bytes[i] = get({8 * i, 8});
+	auto rest = bits_;
+
+	for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte, rest >>= 8)
+		*byte = static_cast<std::uint8_t>(rest);
 	return bytes;
 }
 

@@ -23,6 +23,12 @@ std::string path_of(const std::string &name)
 	return std::string{folder} + "/" + name;
 }
 
+Fd open_current()
+{
+	return Fd{check(open(current, O_RDONLY | O_CLOEXEC),
+			"Cannot open the current network namespace")};
+}
+
 // The mount is shared, so that later namespaces appear to programs under "ip netns exec".
 void prepare_folder()
 {
@@ -52,11 +58,14 @@ void enter_netns(const std::string &name)
 	check(setns(open_netns(name).get(), CLONE_NEWNET), action);
 }
 
-NetnsVisit::NetnsVisit(const std::string &name)
-	: home_{check(open(current, O_RDONLY | O_CLOEXEC),
-		      "Cannot open the current network namespace")}
+NetnsVisit::NetnsVisit(const std::string &name) : home_{open_current()}
 {
 	enter_netns(name);
+}
+
+NetnsVisit::NetnsVisit(const Fd &netns) : home_{open_current()}
+{
+	check(setns(netns.get(), CLONE_NEWNET), "Cannot enter the network namespace");
 }
 
 NetnsVisit::~NetnsVisit()

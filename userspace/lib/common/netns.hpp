@@ -23,6 +23,7 @@ void enter_netns(const std::string &name);
 class NetnsVisit {
 public:
 	explicit NetnsVisit(const std::string &name);
+	explicit NetnsVisit(const Fd &netns);
 	NetnsVisit(const NetnsVisit &) = delete;
 	NetnsVisit &operator=(const NetnsVisit &) = delete;
 	~NetnsVisit();

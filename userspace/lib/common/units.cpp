@@ -96,11 +96,13 @@ std::string format(std::uint64_t value, std::span<const Unit> units)
 		if (unit.scale <= value && unit.scale > best.scale)
 			best = unit;
 
-	auto text =
-		fmt::format("{:.3f}", static_cast<double>(value) / static_cast<double>(best.scale));
-	text.erase(text.find_last_not_of('0') + 1);
-	if (text.back() == '.')
-		text.pop_back();
+	const Wide thousandths = (Wide{value} * 1000 + best.scale / 2) / best.scale;
+	auto text = std::to_string(static_cast<std::uint64_t>(thousandths / 1000));
+
+	if (const auto fraction = static_cast<unsigned>(thousandths % 1000)) {
+		text += fmt::format(".{:03}", fraction);
+		text.erase(text.find_last_not_of('0') + 1);
+	}
 	return text + best.name;
 }
 

@@ -70,20 +70,17 @@ void Request::nest(int type, const std::function<void()> &fill)
 	check_room(nla_nest_end(message_.get(), start) == 0);
 }
 
+Reader::Reader(nlattr *head, int length) : head_{head}, length_{length}, by_type_{}
+{
+	nla_parse(by_type_.data(), static_cast<int>(by_type_.size()) - 1, head, length, nullptr);
+}
+
 Reader::Reader(nlmsghdr &message, int header_size)
-	: head_{nlmsg_attrdata(&message, header_size)}, length_{nlmsg_attrlen(&message,
-									      header_size)}
+	: Reader{nlmsg_attrdata(&message, header_size), nlmsg_attrlen(&message, header_size)}
 {
 }
 
-Reader::Reader(nlattr *nest) : head_{static_cast<nlattr *>(nla_data(nest))}, length_{nla_len(nest)}
-{
-}
-
-nlattr *Reader::find(int type) const
-{
-	return nla_find(head_, length_, type);
-}
+Reader::Reader(nlattr *nest) : Reader{static_cast<nlattr *>(nla_data(nest)), nla_len(nest)} {}
 
 void Reader::prefix(int address_type, int length_type, Prefix &prefix) const
 {

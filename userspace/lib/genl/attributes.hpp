@@ -71,7 +71,7 @@ public:
 	Reader(nlmsghdr &message, int header_size);
 	explicit Reader(nlattr *nest);
 
-	[[nodiscard]] nlattr *find(int type) const;
+	[[nodiscard]] nlattr *find(int type) const { return by_type_.at(type); }
 
 	template <typename T>
 	void operator()(int type, T &value) const
@@ -101,6 +101,8 @@ public:
 	void prefix(int address_type, int length_type, std::optional<Prefix> &prefix) const;
 
 private:
+	Reader(nlattr *head, int length);
+
 	static void copy(nlattr *attribute, void *value, std::size_t size);
 	static void read(nlattr *attribute, Address &address);
 	static void read(nlattr *attribute, std::string &text);
@@ -124,6 +126,7 @@ private:
 
 	nlattr *head_;
 	int length_;
+	std::array<nlattr *, 64> by_type_; // no higher type is read
 };
 
 // Runs a request, and ignores its failure if the errno is among `harmless`.

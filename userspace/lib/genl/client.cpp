@@ -88,6 +88,17 @@ std::vector<Connection> Client::connections(Ifindex ifindex)
 	return Command{*this, MRC_CMD_CONN_GET, ifindex}.list<Connection>("list the connections");
 }
 
+std::vector<Connection> Client::listeners(Ifindex ifindex)
+{
+	std::vector<Connection> listeners;
+
+	unless({EOPNOTSUPP}, [&] {
+		listeners = Command{*this, MRC_CMD_LISTENER_GET, ifindex}.list<Connection>(
+			"list the listeners");
+	});
+	return listeners;
+}
+
 std::vector<Stats> Client::stats(Ifindex ifindex)
 {
 	return Command{*this, MRC_CMD_STATS_GET, ifindex}.list<Stats>("read the counters");

@@ -23,6 +23,8 @@ public:
 	[[nodiscard]] std::vector<CcProfile> cc_profiles(Ifindex ifindex = 0);
 	[[nodiscard]] std::vector<Denial> denials(Ifindex ifindex = 0);
 	[[nodiscard]] std::vector<Connection> connections(Ifindex ifindex = 0);
+	// None if the loaded module is too old to list them.
+	[[nodiscard]] std::vector<Connection> listeners(Ifindex ifindex = 0);
 	[[nodiscard]] std::vector<Stats> stats(Ifindex ifindex = 0);
 	// The paths of the peers that the transport now knows, with their state.
 	[[nodiscard]] std::vector<Path> paths(Ifindex ifindex = 0,

@@ -190,6 +190,8 @@ inline void describe(Reader &io, Connection &conn)
 	io(MRC_A_CONN_RX_BYTES, conn.rx_bytes);
 	io(MRC_A_CONN_RETRANSMITS, conn.retransmits);
 	io(MRC_A_CONN_PLANE_PACKETS, conn.plane_packets);
+	io(MRC_A_CONN_QUEUED, conn.queued);
+	io(MRC_A_CONN_BACKLOG, conn.backlog);
 }
 
 inline void describe(Reader &io, Counter &counter)

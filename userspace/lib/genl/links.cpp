@@ -75,6 +75,26 @@ Request neighbour_request(int type, int flags, Ifindex ifindex, const Address &n
 	return request;
 }
 
+Request route_request(int type, int flags, Ifindex ifindex, const Prefix &to)
+{
+	rtmsg header{};
+
+	header.rtm_family = family_of(to.address);
+	header.rtm_dst_len = to.native_length();
+	if (type == RTM_NEWROUTE) {
+		header.rtm_table = RT_TABLE_MAIN;
+		header.rtm_protocol = RTPROT_BOOT;
+		header.rtm_scope = RT_SCOPE_LINK;
+		header.rtm_type = RTN_UNICAST;
+	}
+
+	Request request{type, flags, header};
+	put_native(request, RTA_DST, to.address);
+	if (ifindex)
+		request(RTA_OIF, ifindex);
+	return request;
+}
+
 Link read_link(nlmsghdr &message)
 {
 	const auto &header = header_of<ifinfomsg>(message);
@@ -206,6 +226,28 @@ void Links::remove_address(Ifindex ifindex, const Prefix &address)
 {
 	socket_.transact(address_request(RTM_DELADDR, 0, ifindex, address).get(),
 			 "delete the address " + address.text());
+}
+
+void Links::add_route(Ifindex ifindex, const Prefix &to)
+{
+	unless({EEXIST}, [&] {
+		socket_.transact(route_request(RTM_NEWROUTE, NLM_F_CREATE, ifindex, to).get(),
+				 "add the route to " + to.text());
+	});
+}
+
+std::optional<Ifindex> Links::route_to(const Address &to, Ifindex vrf)
+{
+	std::optional<Ifindex> link;
+
+	// The errors of no route, and of the types unreachable, prohibit and blackhole.
+	unless({ENETUNREACH, EHOSTUNREACH, EACCES, EINVAL}, [&] {
+		socket_.transact(route_request(RTM_GETROUTE, 0, vrf, {to}).get(),
+				 "find the route to " + to.text(), [&](nlmsghdr &reply) {
+					 Reader{reply, sizeof(rtmsg)}(RTA_OIF, link);
+				 });
+	});
+	return link;
 }
 
 bool Links::is_resolved(Ifindex ifindex, const Address &neighbour)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// The part of rtnetlink that mrc devices need: links, addresses and neighbours.
+// The part of rtnetlink that mrc devices need: links, addresses, routes and neighbours.
 
 #pragma once
 
@@ -40,6 +40,11 @@ public:
 	// The address is usable at once. Adding one that is there already is no error.
 	void add_address(Ifindex ifindex, const Prefix &address);
 	void remove_address(Ifindex ifindex, const Prefix &address);
+
+	// Adds a route with no gateway. Adding one that is there already is no error.
+	void add_route(Ifindex ifindex, const Prefix &to);
+	// The link by which a socket would send to `to`, if it were bound to `vrf` or else to none.
+	[[nodiscard]] std::optional<Ifindex> route_to(const Address &to, Ifindex vrf = 0);
 
 	// Whether the neighbour's link-layer address is known.
 	[[nodiscard]] bool is_resolved(Ifindex ifindex, const Address &neighbour);

@@ -55,6 +55,7 @@ enum class ConnState : std::uint8_t {
 	connecting = MRC_CONN_STATE_CONNECTING,
 	ready = MRC_CONN_STATE_READY,
 	failed = MRC_CONN_STATE_FAILED,
+	listening = MRC_CONN_STATE_LISTENING,
 };
 
 struct Device {
@@ -243,6 +244,8 @@ struct Connection {
 	std::uint64_t rx_bytes = 0;
 	std::uint64_t retransmits = 0;
 	std::array<std::uint64_t, MRC_PLANES_MAX> plane_packets{};
+	std::optional<std::uint32_t> queued{}; // only a listener has these two
+	std::optional<std::uint32_t> backlog{};
 };
 
 struct Counter {
@@ -307,8 +310,8 @@ template <>
 inline constexpr auto names_of<ConnType> = std::to_array<std::string_view>({"unknown", "stream",
 									    "rdm"});
 template <>
-inline constexpr auto names_of<ConnState> = std::to_array<std::string_view>({"idle", "connecting",
-									     "ready", "failed"});
+inline constexpr auto names_of<ConnState> =
+	std::to_array<std::string_view>({"idle", "connecting", "ready", "failed", "listening"});
 
 // A newer kernel may report a value that has no name here.
 template <typename Enum>

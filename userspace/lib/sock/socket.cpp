@@ -2,6 +2,8 @@
 
 #include "sock/socket.hpp"
 
+#include "common/module.hpp"
+
 #include <netinet/in.h>
 
 #include <cstring>
@@ -39,9 +41,8 @@ Endpoint read_name(int fd, decltype(getsockname) get)
 
 Socket::Socket(int type) : fd_{socket(AF_MRC, type | SOCK_CLOEXEC, 0)}
 {
-	if (!fd_ && errno == EAFNOSUPPORT)
-		throw_errno("open an AF_MRC socket (is the mrc module loaded?)");
-	check(fd(), "open an AF_MRC socket");
+	if (const int error = errno; !fd_)
+		throw_errno(explain_no_af_mrc(error), error);
 }
 
 void Socket::bind(const Endpoint &local) const

@@ -74,6 +74,8 @@ TEST_CASE("quantities are printed in the largest unit that they fill")
 {
 	CHECK(format_rate(100'000'000'000) == "100Gbit");
 	CHECK(format_time(4352ns) == "4.352us");
+	CHECK(format_time(1'999'600ns) == "2ms");
+	CHECK(format_time(1050ns) == "1.05us");
 	CHECK(format_time(120s) == "120s");
 	CHECK(format_size(0) == "0B");
 	CHECK(format_size(1'572'864) == "1.5MiB");
