@@ -44,14 +44,16 @@ others_stay_on_tcp() {
 	echoes h1 127.0.0.1 mrc-run --report="$CLIENT"
 	echoes h0 "$fabric"
 	expect_json "$(since_mark h0)" '.bytes == 0'
-	expect_equal "the client's lines" "$(grep -c ': TCP .* to ' "$CLIENT")" 2
-	expect_equal "the server's lines" "$(grep -c ': TCP .* from ' "$SERVER")" 3
+	expect_equal "the client's reasons" "$(awk '/: TCP .* to / { print $NF }' "$CLIENT" | xargs)" \
+		"(no-route) (loopback)"
+	expect_equal "the server's reasons" "$(awk '/: TCP .* from / { print $NF }' "$SERVER" | xargs)" \
+		"(tcp-client) (loopback) (tcp-client)"
 }
 
 falls_back_when_refused() {
 	serve
 	echoes h0 "$fabric" mrc-run --report 2>"$CLIENT"
-	expect_match report "$(<"$CLIENT")" ": TCP [^ ]+ to \[?$fabric\]?:7$"
+	expect_match report "$(<"$CLIENT")" ": TCP [^ ]+ to \[?$fabric\]?:7 \(no-listener\)$"
 }
 
 strict_client() {
@@ -183,6 +185,86 @@ folder_with_a_space() {
 	echoes h0 "$fabric" "$copy/bin/mrc-run"
 }
 
+# greet [MRC-RUN...]: a server on h1 that speaks first, as busybox's nc needs.
+greet() {
+	spawn_on h1 "$@" socat TCP4-LISTEN:7,reuseaddr,fork "EXEC:echo hello"
+	wait_for 20 listening h1 7
+}
+
+only_the_servers_helper() {
+	[[ $(pgrep -c -x mrc-run-helper -r RSD) == 1 ]]
+}
+
+static_programs() {
+	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	local client=(busybox nc "$fabric" 7)
+
+	greet mrc-run --strict
+	expect_error refused on h0 "${client[@]}"
+	expect_equal reply "$(on h0 mrc-run "${client[@]}" 2>&1)" hello
+	expect_equal "a user's reply" "$(on h0 "${nobody[@]}" mrc-run "${client[@]}" 2>&1)" hello
+	expect_equal nested "$(on h0 mrc-run --strict mrc-run --strict "${client[@]}" 2>&1)" hello
+	expect_equal "a child elsewhere" \
+		"$(mrc-run --strict nsenter --net=/run/netns/h0 "${nobody[@]}" "${client[@]}" 2>&1)" hello
+	expect_match report "$(on h0 mrc-run --report "${client[@]}" 2>&1)" "busybox is static.*--report"
+	wait_for 20 only_the_servers_helper
+}
+
+strict_has_no_way_round() {
+	local mptcp="import socket; socket.socket(2, 1, 262).connect(('$fabric', 7))"
+
+	greet
+	expect_error refused on h0 mrc-run --strict busybox nc "$fabric" 7
+	expect_error refused on h0 mrc-run --strict sh -c "busybox nc $fabric 7"
+	expect_error refused on h0 mrc-run --strict /usr/bin/python3 -Sc "$mptcp"
+	expect_equal "without the preload" \
+		"$(on h0 mrc-run --strict env -u LD_PRELOAD busybox nc "$fabric" 7)" hello
+}
+
+warns_of_what_it_misses() {
+	local pass='import os, socket, sys
+for port in 0, 1:
+    sock = socket.create_server(("127.0.0.1" if port else "", 80 + port))
+    os.set_inheritable(sock.detach(), True)
+os.execvp("mrc-run", ["mrc-run", "--strict", "true"])'
+
+	expect_equal warnings "$(on h0 /usr/bin/python3 -Sc "$pass" 2>&1)" \
+		"mrc-run: the inherited listener on 0.0.0.0:80 stays on TCP"
+	install -m 4755 -o 65534 /bin/true "$TMP/setuid"
+	expect_match warning "$(mrc-run "$TMP/setuid" 2>&1)" "gains privileges"
+}
+
+# sandbox FAMILY PROGRAM...: as RestrictAddressFamilies=~FAMILY has it.
+sandbox() {
+	/usr/bin/python3 -Sc 'import ctypes, os, sys
+library = ctypes.CDLL("libseccomp.so.2")
+library.seccomp_init.restype = ctypes.c_void_p
+rules = ctypes.c_void_p(library.seccomp_init(0x7fff0000))
+for family in sys.argv[1].split(","):
+    argument_0_equals = (ctypes.c_uint64 * 3)(4 << 32, int(family), 0)
+    assert not library.seccomp_rule_add_array(
+        rules, 0x50061, library.seccomp_syscall_resolve_name(b"socket"), 1, argument_0_equals)
+assert not library.seccomp_load(rules)
+os.execvp(sys.argv[2], sys.argv[2:])' "$@"
+}
+
+sandboxes_are_named() {
+	greet mrc-run --strict
+	expect_equal reply "$(sandbox 13 nsenter --net=/run/netns/h0 mrc-run --sockets-only \
+		socat -u "TCP:$fabric:7" - 2>&1)" hello
+	expect_match verbs "$(sandbox 13 mrc-run true 2>&1)" "sandbox refuses AF_MRC.*verbs"
+	expect_error "sandbox refuses IPPROTO_MRC" sandbox 2,10 mrc-run --strict true
+	expect_error "sandbox refuses AF_MRC" sandbox 13 mrc-perf server
+}
+
+# AddressSanitizer's shadow does not fit in the address space of User-Mode Linux.
+sanitized_program() {
+	cc -fsanitize=address -x c -o "$TMP/sanitized" - <<<'int main(void) { return 0; }'
+	mrc-run --report "$TMP/sanitized"
+	expect_error "does not come first" env ASAN_OPTIONS=verify_asan_link_order=1 \
+		mrc-run "$TMP/sanitized"
+}
+
 connection_cases() {
 	fabric=$(mrc-lab address h1)
 	plane=$(mrc-lab address h1 --plane 0)
@@ -211,3 +293,12 @@ lab_up --direct --planes 2 --ipv4 --no-mrcd
 connection_cases IPv4
 check "IPv4: a client finds the listener of its family" \
 	families_have_their_own_listeners TCP4 "$fabric"
+check "a static program moves too, for any user and in any namespace" static_programs
+check "--strict holds for static programs and MPTCP" strict_has_no_way_round
+check "an inherited listener and a set-user-ID program draw warnings" warns_of_what_it_misses
+check "a sandbox is told from a missing module" sandboxes_are_named
+if virtual_time; then
+	skip "a sanitized program starts" "needs a QEMU guest"
+else
+	check "a sanitized program starts" sanitized_program
+fi

@@ -10,8 +10,10 @@ endforeach()
 
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/mrc)
 
-add_executable(mrc-run main.cpp)
-target_link_libraries(mrc-run PRIVATE mrc_common mrc_uapi)
+pkg_check_modules(RUN REQUIRED IMPORTED_TARGET libcap-ng libelf libseccomp)
+
+add_executable(mrc-run escapes.cpp main.cpp trap.cpp)
+target_link_libraries(mrc-run PRIVATE mrc_common mrc_uapi PkgConfig::RUN)
 target_compile_definitions(mrc-run PRIVATE
 	MRC_LIBRARIES="${libraries}" MRC_VERSION="${PROJECT_VERSION}")
 add_dependencies(mrc-run mrc-sockets mrc-report)

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // mrc-run: runs an unmodified sockets or verbs program over MRC.
 
+#include "escapes.hpp"
 #include "preload.hpp"
+#include "trap.hpp"
 
 #include "common/check.hpp"
 #include "common/fd.hpp"
+#include "common/module.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -111,13 +114,26 @@ void append_variable(const char *name, const std::string &item)
 		set_variable(name, fmt::format("{}:{}", list, item));
 }
 
+// AddressSanitizer refuses to start behind a preloaded library, in case that replaces malloc().
+// Ours do not. The last setting wins, so the user's own still holds.
+void allow_sanitizers()
+{
+	const std::string option = "verify_asan_link_order=0";
+	const char *inherited = std::getenv("ASAN_OPTIONS");
+
+	if (inherited == nullptr)
+		set_variable("ASAN_OPTIONS", option);
+	else if (!std::string_view{inherited}.starts_with(option))
+		set_variable("ASAN_OPTIONS", option + ":" + inherited);
+}
+
 // Relative to this program, whether it is installed or in its build tree.
 fs::path library_folder()
 {
 	const auto bin = fs::read_symlink("/proc/self/exe").parent_path();
 
 	for (const auto &folder : {bin / MRC_LIBRARIES, bin / "../lib"}) {
-		if (fs::exists(folder / "libmrc-sockets.so"))
+		if (fs::exists(folder / sockets_library))
 			return fs::canonical(folder);
 	}
 	throw std::runtime_error{fmt::format("libmrc-sockets.so is missing from {}",
@@ -156,24 +172,54 @@ void cancel_preload(const char *name)
 	}
 }
 
-std::string explain_socket_error(int error)
+void warn(const std::string &text)
 {
-	if (error == EAFNOSUPPORT)
-		return "the mrc module is not loaded (try: modprobe mrc)";
-	if (error == EPROTONOSUPPORT)
-		return "the mrc module was built with CONFIG_MRC_FALLBACK=n";
-	return fmt::format("no AF_MRC socket: {}", std::strerror(error));
+	fmt::print(stderr, "mrc-run: {}\n", text);
 }
 
-void check_module(bool strict)
+// For what would leave the command on TCP altogether.
+void fall_short(const Settings &settings, const std::string &cause)
 {
-	if (Fd{socket(AF_MRC, SOCK_STREAM, MRC_PROTO_INET)})
+	if (settings.strict)
+		throw std::runtime_error{cause};
+	warn(cause + "; connections will stay on TCP");
+}
+
+bool check_module(const Settings &settings)
+{
+	if (const auto cause = why_no_ipproto_mrc()) {
+		fall_short(settings, *cause);
+		return false;
+	}
+	if (!settings.sockets_only && !Fd{socket(AF_MRC, SOCK_RDM, 0)})
+		warn(explain_no_af_mrc(errno) + "; TCP connections move, but verbs cannot");
+	return true;
+}
+
+// The library misses some programs. Trapping their calls costs an ordinary user the set-user-ID
+// programs that the command runs, so the trap is only a precaution where it costs nothing.
+void cover_without_preload(const Settings &settings)
+{
+	const std::string name = settings.command[0];
+	const auto program = inspect_program(name);
+	const bool misses = program.kind != Program::Kind::dynamic;
+
+	if (!misses && settings.strict)
+		trap_sockets_if_privileged();
+	if (!misses)
 		return;
 
-	const std::string cause = explain_socket_error(errno);
-	if (strict)
-		throw std::runtime_error{cause};
-	fmt::print(stderr, "mrc-run: {}; connections will stay on TCP\n", cause);
+	const auto what = fmt::format("{} {}", name, program.description);
+	if (program.kind == Program::Kind::raw_calls && settings.report)
+		warn(what + ", so --report misses its connections; see \"ip mrc conn\"");
+	try {
+		if (program.kind == Program::Kind::raw_calls)
+			trap_sockets(settings.strict);
+		else
+			warn(what + ", so only \"ip mrc cgroup\" can move its connections");
+	} catch (const std::system_error &error) {
+		fall_short(settings, fmt::format("{}, and mrc-run cannot {}", what, error.what()));
+	}
 }
 
 void start_report(const std::string &file)
@@ -193,8 +239,13 @@ int run(const Settings &settings)
 {
 	const auto folder = library_folder();
 
-	check_module(settings.strict);
-	preload(folder / "libmrc-sockets.so");
+	if (check_module(settings)) {
+		for (const auto &listener : inherited_listeners())
+			warn("the inherited listener on " + listener.text() + " stays on TCP");
+		cover_without_preload(settings);
+	}
+	allow_sanitizers();
+	preload(folder / sockets_library);
 	if (settings.sockets_only)
 		cancel_preload(verbs_library);
 	else if (fs::exists(folder / verbs_library))

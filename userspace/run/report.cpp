@@ -53,11 +53,35 @@ bool get_option(int fd, int level, int name, Value &value, socklen_t size = size
 
 bool is_fallback(int fd)
 {
-	int family = 0;
-	int protocol = 0;
+	std::uint32_t reason = 0;
 
-	return get_option(fd, SOL_SOCKET, SO_DOMAIN, family) && family == AF_MRC &&
-	       get_option(fd, SOL_SOCKET, SO_PROTOCOL, protocol) && protocol != MRC_PROTO_NATIVE;
+	return get_option(fd, SOL_MRC, MRC_SO_FALLBACK, reason);
+}
+
+bool is_loopback(const sockaddr_in6 &name)
+{
+	const auto &address = name.sin6_addr;
+
+	if (name.sin6_family == AF_INET)
+		return ntohl(reinterpret_cast<const sockaddr_in &>(name).sin_addr.s_addr) >> 24 ==
+		       IN_LOOPBACKNET;
+	return IN6_IS_ADDR_LOOPBACK(&address) ||
+	       (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == IN_LOOPBACKNET);
+}
+
+// What ends the line of a connection: the name of its counter in "ip mrc stats", if it has one.
+const char *reason_of(int fd, const sockaddr_in6 &peer)
+{
+	constexpr std::array texts{"",	       " (loopback)",  " (no-route)",	" (no-listener)",
+				   " (icmp)",  " (silent)",    " (remembered)", " (timeout)",
+				   " (error)", " (tcp-client)"};
+	static_assert(texts.size() == MRC_FALLBACK_TCP_CLIENT + 1);
+
+	// A client that came by TCP was given a plain TCP socket.
+	std::uint32_t reason = is_loopback(peer) ? MRC_FALLBACK_LOOPBACK : MRC_FALLBACK_TCP_CLIENT;
+
+	get_option(fd, SOL_MRC, MRC_SO_FALLBACK, reason);
+	return reason < texts.size() ? texts[reason] : " (unknown)";
 }
 
 // The transport on which a socket is, or was, connected; null if it has not been.
@@ -127,9 +151,9 @@ bool report(int fd, bool accepted)
 	    !get_option(fd, SOL_SOCKET, SO_PEERNAME, peer, size))
 		return false;
 
-	std::snprintf(line.data(), line.size(), "mrc-run: %s[%d]: %s %s %s %s\n",
+	std::snprintf(line.data(), line.size(), "mrc-run: %s[%d]: %s %s %s %s%s\n",
 		      program_name().data(), getpid(), transport, text_of(local).data(),
-		      accepted ? "from" : "to", text_of(peer).data());
+		      accepted ? "from" : "to", text_of(peer).data(), reason_of(fd, peer));
 	write_line(line.data());
 	return true;
 }
