@@ -93,3 +93,20 @@ need_promtool() {
 	cached "$CACHE/promtool" unpack_promtool
 	PATH+=:$CACHE/promtool
 }
+
+# Installing Debian's CNI plug-ins would bring iptables. Debian has no cnitool, so that comes from
+# conda-forge; without micromamba, the test that needs it skips.
+need_cni() {
+	cached "$CACHE/cni-plugins" unpack_package containernetworking-plugins
+	export MRC_CNI_PLUGINS=$CACHE/cni-plugins/usr/lib/cni
+	if ! provided cnitool && provided micromamba; then
+		cached "$CACHE/cnitool" install_cnitool
+		PATH+=:$CACHE/cnitool
+	fi
+}
+
+install_cnitool() {
+	quietly micromamba create --yes --no-deps --prefix "$1/prefix" --channel conda-forge cni
+	mv "$1/prefix/bin/cnitool" "$1"
+	rm -r "$1/prefix"
+}
