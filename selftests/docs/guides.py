@@ -5,38 +5,13 @@
 
 import csv
 import os
-import re
 import subprocess
 import tempfile
 
 from mrctest.lab import sh
-from mrctest.manual import commands
+from mrctest.manual import commands, type_in
 from mrctest.node import Node
 from mrctest.tap import check, defer, run, wait_for
-
-
-def pattern_of(output):
-    """A measured loss stands for any other, and "..." for any text."""
-    text = re.escape("\n".join(output).strip())
-    text = re.sub(r"(?:\\\s)*(?:\\\.){3}(?:\\\s)*", ".*", text)
-    return re.sub(r"(?<=drops\\ )[\d\\.]+%", r"\\S+%", text)
-
-
-def type_in(command, host=None):
-    """Runs it on its own host, or else on this one, whose name then replaces the other."""
-    host = host or command.host
-    text = re.sub(rf"\b{command.host}\b", host, command.text) if command.host else command.text
-    shell = (["nsenter", f"--net=/run/netns/{host}"] if host else []) + ["bash", "-ec"]
-    if text.endswith("&"):
-        process = subprocess.Popen([*shell, f"exec {text[:-1]}"], stderr=subprocess.DEVNULL)
-        defer(process.wait)
-        defer(process.terminate)
-        return
-    result = subprocess.run([*shell, text], text=True, capture_output=True)
-    assert result.returncode == 0, f"{text}:\n{result.stdout}{result.stderr}"
-    if command.output:
-        assert re.fullmatch(pattern_of(command.output), result.stdout.strip(), re.S), \
-            f"{text}:\n{result.stdout}"
 
 
 def follow(page, *sections):

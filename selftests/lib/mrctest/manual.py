@@ -7,9 +7,11 @@ They are in "code-block:: console" blocks, after a prompt that may name a host: 
 
 import dataclasses
 import re
+import subprocess
 import textwrap
 
 from .project import PROJECT
+from .tap import defer
 
 PAGES = PROJECT / "Documentation"
 
@@ -56,3 +58,30 @@ def commands(page, *sections):
     missing = set(sections) - {command.section for command in found}
     assert found and not missing, f"{page} has no commands in {missing or 'it'}"
     return found
+
+
+def pattern_of(output):
+    """A measured loss stands for any other, and "..." for any text."""
+    text = re.escape("\n".join(output).strip())
+    text = re.sub(r"(?:\\\s)*(?:\\\.){3}(?:\\\s)*", ".*", text)
+    return re.sub(r"(?<=drops\\ )[\d\\.]+%", r"\\S+%", text)
+
+
+def type_in(command, host=None, before=None):
+    """Runs it on its own host, or else on this one, whose name then replaces the other.
+
+    `before` is what runs the shell there, if that takes more than the host's network namespace.
+    """
+    host = host or command.host
+    text = re.sub(rf"\b{command.host}\b", host, command.text) if command.host else command.text
+    shell = (before or (["nsenter", f"--net=/run/netns/{host}"] if host else [])) + ["bash", "-ec"]
+    if text.endswith("&"):
+        process = subprocess.Popen([*shell, f"exec {text[:-1]}"], stderr=subprocess.DEVNULL)
+        defer(process.wait)
+        defer(process.terminate)
+        return
+    result = subprocess.run([*shell, text], text=True, capture_output=True)
+    assert result.returncode == 0, f"{text}:\n{result.stdout}{result.stderr}"
+    if command.output:
+        assert re.fullmatch(pattern_of(command.output), result.stdout.strip(), re.S), \
+            f"{text}:\n{result.stdout}"
