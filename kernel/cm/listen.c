@@ -92,9 +92,7 @@ static void mrc_request_free(struct mrc_request *request)
 /* The device of @request, or NULL if that has gone. Needs RCU. */
 static struct mrc_dev *mrc_request_dev(const struct mrc_request *request)
 {
-	struct net_device *dev = dev_get_by_index_rcu(request->table->net, request->ifindex);
-
-	return dev ? mrc_dev_from_netdev(dev) : NULL;
+	return mrc_dev_by_index(request->table->net, request->ifindex);
 }
 
 /* Answers the latest copy of @request with @reply, under the table's lock. */

@@ -41,6 +41,13 @@ struct mrc_dev *mrc_dev_from_netdev(const struct net_device *dev)
 	return dev->dev.type == &mrc_device_type ? netdev_priv(dev) : NULL;
 }
 
+struct mrc_dev *mrc_dev_by_index(struct net *net, int ifindex)
+{
+	struct net_device *dev = dev_get_by_index_rcu(net, ifindex);
+
+	return dev ? mrc_dev_from_netdev(dev) : NULL;
+}
+
 struct net_device *mrc_dev_netdev(const struct mrc_dev *mdev)
 {
 	return mdev->dev;

@@ -233,7 +233,11 @@ bool mrc_dev_is_changing(struct mrc_dev *mdev);
 
 /* The private part of @dev, or NULL if @dev is not an mrc device. */
 struct mrc_dev *mrc_dev_from_netdev(const struct net_device *dev);
+
+/* These need RCU, and return NULL if there is no such mrc device. */
+struct mrc_dev *mrc_dev_by_index(struct net *net, int ifindex);
 struct mrc_dev *mrc_dev_first(const struct net *net);
+
 struct net_device *mrc_dev_netdev(const struct mrc_dev *mdev);
 void *mrc_dev_transport(const struct mrc_dev *mdev);
 u16 mrc_dev_pkey(const struct mrc_dev *mdev);

@@ -128,13 +128,11 @@ static const struct mrc_nl_kind mrc_nl_listeners = { .fill = mrc_nl_listener_fil
 
 static bool mrc_nl_listens_on(struct net *net, const struct mrc_listener_info *info, u32 ifindex)
 {
-	struct net_device *dev;
 	struct mrc_dev *mdev;
 	bool listens;
 
 	rcu_read_lock();
-	dev = dev_get_by_index_rcu(net, ifindex);
-	mdev = dev ? mrc_dev_from_netdev(dev) : NULL;
+	mdev = mrc_dev_by_index(net, ifindex);
 	listens = mdev && mrc_dev_matches(mdev, info->ifindex);
 	rcu_read_unlock();
 	return listens;

@@ -88,13 +88,11 @@ int mrc_sockaddr_format(const struct mrc_sockaddr *address, int family, struct s
 int mrc_sockaddr_check_local(const struct mrc_sockaddr *address, struct net *net)
 {
 	struct mrc_dev *named = NULL, *owner;
-	struct net_device *dev;
 	int err = 0;
 
 	rcu_read_lock();
 	if (address->ifindex) {
-		dev = dev_get_by_index_rcu(net, address->ifindex);
-		named = dev ? mrc_dev_from_netdev(dev) : NULL;
+		named = mrc_dev_by_index(net, address->ifindex);
 		if (!named)
 			err = -ENODEV;
 	}

@@ -20,14 +20,10 @@ static_assert(MRC_STAT_FALLBACK_TCP_CLIENT - MRC_STAT_FALLBACK_LOOPBACK ==
 
 void mrc_fallback_count(struct net *net, int ifindex, u8 reason)
 {
-	struct net_device *dev;
 	struct mrc_dev *mdev;
 
 	rcu_read_lock();
-	dev = dev_get_by_index_rcu(net, ifindex);
-	mdev = dev ? mrc_dev_from_netdev(dev) : NULL;
-	if (!mdev)
-		mdev = mrc_dev_first(net);
+	mdev = mrc_dev_by_index(net, ifindex) ?: mrc_dev_first(net);
 	if (mdev)
 		mrc_stat_inc(mdev, MRC_STAT_FALLBACK_LOOPBACK + reason - MRC_FALLBACK_LOOPBACK);
 	rcu_read_unlock();
