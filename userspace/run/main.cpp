@@ -202,12 +202,12 @@ void cover_without_preload(const Settings &settings)
 {
 	const std::string name = settings.command[0];
 	const auto program = inspect_program(name);
-	const bool misses = program.kind != Program::Kind::dynamic;
 
-	if (!misses && settings.strict)
-		trap_sockets_if_privileged();
-	if (!misses)
+	if (program.kind == Program::Kind::dynamic) {
+		if (settings.strict)
+			trap_sockets_if_privileged();
 		return;
+	}
 
 	const auto what = fmt::format("{} {}", name, program.description);
 	if (program.kind == Program::Kind::raw_calls && settings.report)
