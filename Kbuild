@@ -25,7 +25,7 @@ mrc-y += $(addprefix kernel/proto/,sender.o loss.o deadline.o backlog.o train.o 
 mrc-y += $(addprefix kernel/fabric/,change.o dev.o stats.o address.o profile.o route.o denial.o)
 mrc-y += $(addprefix kernel/fabric/neigh/,discovery.o groups.o resolve.o)
 mrc-y += $(addprefix kernel/fabric/,crc.o encap.o offload.o path.o inbox.o queue.o tx.o ip.o)
-mrc-y += $(addprefix kernel/fabric/,prober.o deliver.o rx.o plane.o netdev.o)
+mrc-y += $(addprefix kernel/fabric/,prober.o deliver.o rx.o plane.o ethtool.o netdev.o)
 
 mrc-y += $(addprefix kernel/transport/,net.o peer.o peer_paths.o inspect.o probe.o requester.o)
 mrc-y += $(addprefix kernel/transport/,completer.o plan.o build.o xmit.o watchdog.o responder.o)

@@ -15,6 +15,7 @@
 #include "fabric/datapath.h"
 #include "fabric/denial.h"
 #include "fabric/encap.h"
+#include "fabric/ethtool.h"
 #include "fabric/inbox.h"
 #include "fabric/plane.h"
 #include "fabric/prober.h"
@@ -198,6 +199,7 @@ static void mrc_dev_setup(struct net_device *dev)
 {
 	SET_NETDEV_DEVTYPE(dev, &mrc_device_type);
 	dev->netdev_ops = &mrc_netdev_ops;
+	dev->ethtool_ops = &mrc_ethtool_ops;
 	dev->needs_free_netdev = true;
 	dev->priv_destructor = mrc_dev_free;
 
