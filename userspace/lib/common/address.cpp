@@ -2,6 +2,8 @@
 
 #include "common/address.hpp"
 
+#include "common/check.hpp"
+
 #include <arpa/inet.h>
 
 #include <charconv>
@@ -18,11 +20,6 @@ unsigned shift_of(Field field)
 std::uint32_t largest_in(Field field)
 {
 	return static_cast<std::uint32_t>((1ULL << field.width) - 1);
-}
-
-[[noreturn]] void refuse(std::string_view text, const std::string &why)
-{
-	throw std::invalid_argument{"\"" + std::string{text} + "\" " + why};
 }
 
 bool written_as_ipv4(std::string_view text)
@@ -53,7 +50,7 @@ Address Address::parse(std::string_view text)
 
 	if (!complete || text.find('\0') != std::string_view::npos ||
 	    inet_pton(AF_INET6, ipv6.c_str(), bytes.data()) != 1)
-		refuse(text, "is not an IP address");
+		refuse_text(text, "is not an IP address");
 	return Address{bytes};
 }
 
@@ -123,8 +120,8 @@ Prefix Prefix::parse_interface(std::string_view text)
 	unsigned length = 0;
 	const auto [end, error] = std::from_chars(digits.begin(), digits.end(), length);
 	if (error != std::errc{} || end != digits.end() || length > max_length - offset)
-		refuse(text,
-		       "needs a prefix length from 0 to " + std::to_string(max_length - offset));
+		refuse_text(text, "needs a prefix length from 0 to " +
+					  std::to_string(max_length - offset));
 	return {address, offset + length};
 }
 
@@ -134,7 +131,8 @@ Prefix Prefix::parse(std::string_view text)
 	const Prefix network{prefix.address.masked(prefix.length), prefix.length};
 
 	if (prefix != network)
-		refuse(text, "has bits set beyond its length; the network is " + network.text());
+		refuse_text(text,
+			    "has bits set beyond its length; the network is " + network.text());
 	return prefix;
 }
 

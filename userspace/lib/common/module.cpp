@@ -26,7 +26,6 @@ bool kernel_has(std::string_view protocol)
 	return false;
 }
 
-// This file goes without libfmt, which would bring libstdc++ into programs under mrc-run.
 std::string sandboxed(const std::string &what)
 {
 	return "a sandbox refuses " + what +

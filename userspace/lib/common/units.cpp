@@ -2,7 +2,8 @@
 
 #include "common/units.hpp"
 
-#include <fmt/core.h>
+#include "common/check.hpp"
+
 #include <strings.h>
 
 #include <algorithm>
@@ -83,9 +84,9 @@ std::uint64_t parse(std::string_view text, std::span<const Unit> units, const ch
 	const auto value = scaled(text, units);
 
 	if (!value)
-		throw std::invalid_argument{fmt::format("\"{}\" is not {}", text, expected)};
+		refuse_text(text, std::string{"is not "} + expected);
 	if (*value > std::numeric_limits<std::int64_t>::max())
-		throw std::invalid_argument{fmt::format("\"{}\" is too large", text)};
+		refuse_text(text, "is too large");
 	return static_cast<std::uint64_t>(*value);
 }
 
@@ -100,7 +101,7 @@ std::string format(std::uint64_t value, std::span<const Unit> units)
 	auto text = std::to_string(static_cast<std::uint64_t>(thousandths / 1000));
 
 	if (const auto fraction = static_cast<unsigned>(thousandths % 1000)) {
-		text += fmt::format(".{:03}", fraction);
+		text += "." + std::to_string(1000 + fraction).substr(1);
 		text.erase(text.find_last_not_of('0') + 1);
 	}
 	return text + best.name;
@@ -114,8 +115,8 @@ std::uint64_t parse_number(std::string_view text, std::uint64_t min, std::uint64
 	const auto value = hexadecimal ? whole_number(text.substr(2), 16) : whole_number(text);
 
 	if (!value || *value < min || *value > max)
-		throw std::invalid_argument{
-			fmt::format("\"{}\" is not a number from {} to {}", text, min, max)};
+		refuse_text(text, "is not a number from " + std::to_string(min) + " to " +
+					  std::to_string(max));
 	return *value;
 }
 
