@@ -66,6 +66,19 @@ function(mrc_add_test name)
 	add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# mrc_isolate_library(NAME)
+#
+# For a library that is loaded into other people's programs. It exports what the folder's
+# exports.map allows. A shared libstdc++ would displace the newer one that a program brings, as
+# those of conda do.
+function(mrc_isolate_library name)
+	set(map ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+	target_link_options(${name} PRIVATE -static-libstdc++
+		LINKER:--gc-sections,--exclude-libs=ALL,-Bsymbolic-functions
+		LINKER:--version-script=${map},--no-undefined,--as-needed)
+	set_target_properties(${name} PROPERTIES LINK_DEPENDS ${map})
+endfunction()
+
 # Makes the target "programs" build all that a folder defines but its unit tests.
 function(mrc_collect_programs folder)
 	get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)

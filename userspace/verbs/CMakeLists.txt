@@ -2,14 +2,11 @@
 
 # mrc-run preloads this into every program, so it loads libibverbs only if that is used.
 add_library(mrc-verbs SHARED context.cpp cq.cpp device.cpp device_calls.cpp forward.cpp
-	object_calls.cpp provider.cpp qp.cpp)
+	object_calls.cpp plain_calls.cpp provider.cpp qp.cpp sysfs.cpp)
 target_compile_definitions(mrc-verbs PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 target_include_directories(mrc-verbs PUBLIC ${IBVERBS_INCLUDE_DIRS})
 target_link_libraries(mrc-verbs PRIVATE mrc_genl mrc_shim mrc_sock ${CMAKE_DL_LIBS})
-# A shared libstdc++ would displace the newer one that a program brings, as those of conda do.
-target_link_options(mrc-verbs PRIVATE -static-libstdc++ LINKER:--gc-sections
-	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--no-undefined,--as-needed)
-set_target_properties(mrc-verbs PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+mrc_isolate_library(mrc-verbs)
 
 install(TARGETS mrc-verbs EXPORT mrc-config
 	LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/mrc COMPONENT libmrc)

@@ -2,7 +2,7 @@
 
 #include "verbs/device.hpp"
 
-#include "genl/client.hpp"
+#include "genl/adapter.hpp"
 #include "genl/links.hpp"
 #include "proto/overhead.h"
 
@@ -116,6 +116,20 @@ std::vector<ibv_gid_entry> Device::gids() const
 	return entries;
 }
 
+std::uint64_t Device::rate_mbps() const
+{
+	netlink::Client client;
+
+	return netlink::usable_rate_mbps(client.device(ifindex_), client.planes(ifindex_));
+}
+
+std::string Device::sysfs_path() const
+{
+	auto path = netlink::pci_path(netlink::Client{}.planes(ifindex_));
+
+	return path.empty() ? "/sys/devices/virtual/net" : path;
+}
+
 __be64 Device::guid() const
 {
 	const auto entries = gids();
@@ -154,12 +168,8 @@ ibv_port_attr Device::port_attributes() const
 	constexpr std::uint8_t disabled = 3;
 	constexpr std::uint8_t link_up = 5;
 
-	netlink::Client client;
-	const auto device = client.device(ifindex_);
+	const auto device = netlink::Client{}.device(ifindex_);
 	const auto link = netlink::Links{}.find(device.ifname);
-	std::int64_t mbps = 0;
-	for (const auto &plane : client.planes(ifindex_))
-		mbps += plane.carrier ? plane.effective_rate_mbps : 0;
 
 	ibv_port_attr attr{};
 	attr.state = device.usable_planes ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
@@ -172,7 +182,7 @@ ibv_port_attr Device::port_attributes() const
 	attr.max_vl_num = 1;
 	attr.link_layer = IBV_LINK_LAYER_ETHERNET;
 	attr.flags = IBV_QPF_GRH_REQUIRED;
-	set_rate(attr, mbps);
+	set_rate(attr, static_cast<std::int64_t>(rate_mbps()));
 	return attr;
 }
 

@@ -25,6 +25,9 @@ public:
 	[[nodiscard]] static const Device *from(const ibv_device *device);
 
 	[[nodiscard]] std::uint32_t ifindex() const { return ifindex_; }
+	[[nodiscard]] std::uint64_t rate_mbps() const;
+	// The folder of its planes' PCI device, or else of all virtual devices.
+	[[nodiscard]] std::string sysfs_path() const;
 	[[nodiscard]] __be64 guid() const;
 	[[nodiscard]] __be16 pkey() const;
 	[[nodiscard]] ibv_device_attr attributes() const;

@@ -138,6 +138,18 @@ int ibv_query_port(ibv_context *context, std::uint8_t port_num, _compat_ibv_port
 	});
 }
 
+// Debian 12's header does not have this. The speed is in units of 100 Mb/s.
+int ibv_query_port_speed(ibv_context *context, std::uint32_t port_num, std::uint64_t *port_speed)
+{
+	if (!device_of(context))
+		return REAL(ibv_query_port_speed)(context, port_num, port_speed);
+
+	return error_of([&] {
+		require(port_num == Device::port);
+		*port_speed = device_of(context)->rate_mbps() / 100;
+	});
+}
+
 int ibv_query_gid(ibv_context *context, std::uint8_t port_num, int index, ibv_gid *gid)
 {
 	if (!device_of(context))

@@ -21,11 +21,19 @@ bool is_library(std::string_view path, std::string_view stem)
 	return name.substr(0, name.find_first_of(".-")) == stem;
 }
 
+// This library may itself have been loaded through a link of that name.
+bool is_own(std::string_view path)
+{
+	Dl_info own{};
+
+	return dladdr(reinterpret_cast<void *>(is_library), &own) != 0 && path == own.dli_fname;
+}
+
 int match_libibverbs(dl_phdr_info *object, std::size_t /*size*/, void *result)
 {
 	const std::string_view path = object->dlpi_name;
 
-	if (!is_library(path, "libibverbs"))
+	if (!is_library(path, "libibverbs") || is_own(path))
 		return 0;
 	path.copy(static_cast<Path *>(result)->data(), PATH_MAX - 1);
 	return 1;

@@ -105,7 +105,11 @@ Link read_link(nlmsghdr &message)
 
 	reader(IFLA_IFNAME, link.name);
 	reader(IFLA_IFALIAS, link.alias);
+	reader(IFLA_PARENT_DEV_BUS_NAME, link.bus);
+	reader(IFLA_PARENT_DEV_NAME, link.bus_id);
 	reader(IFLA_MASTER, link.master);
+	if (reader.find(IFLA_LINK_NETNSID) == nullptr)
+		reader(IFLA_LINK, link.lower);
 	reader(IFLA_MTU, link.mtu);
 	if (auto *info = reader.find(IFLA_LINKINFO))
 		Reader{info}(IFLA_INFO_KIND, link.kind);

@@ -13,7 +13,10 @@ struct Link {
 	std::string name{};
 	std::string kind{}; // "mrc", "veth"; empty for hardware
 	std::string alias{};
+	std::string bus{};    // of its hardware, such as "pci"
+	std::string bus_id{}; // such as "0000:3b:00.0"
 	Ifindex master = 0;
+	Ifindex lower = 0; // what it is stacked on, if that is in this namespace
 	std::uint32_t mtu = 0;
 	bool up = false;
 	bool carrier = false;
