@@ -58,6 +58,29 @@ struct mrc_device_attr {
 	uint32_t cap; /* a set of enum mrc_device_cap */
 };
 
+/* Its name in drafts of the API, which some programs still use. A macro would also rename the many
+ * variables called mrc_attr.
+ */
+#ifdef __cplusplus
+struct mrc_attr : mrc_device_attr {};
+#else
+struct mrc_attr {
+	uint32_t mrc_protocol_version;
+	struct {
+		uint16_t max_wimm;
+		uint16_t max_wimm_dest;
+	} wimm_attr;
+	struct {
+		uint8_t max_mpr;
+		uint8_t mpr_resolution;
+	} mpr_attr;
+	struct {
+		uint32_t max_qp_hint;
+	} qp_attr;
+	uint32_t cap;
+};
+#endif
+
 /* The MRC_API_VER() that a program was written for; 0 means the current one. */
 struct mrc_context_attr {
 	uint32_t mrc_api_version_used;
@@ -70,6 +93,12 @@ void mrc_query_version(uint32_t *current_version, uint32_t *last_supported_versi
 
 /* For a device of another kind these succeed, and clear *supported. */
 int mrc_query_device(struct ibv_context *context, struct mrc_device_attr *attr, int *supported);
+#if !defined(__cplusplus) && __STDC_VERSION__ >= 201112L
+/* clang-format off */
+#define mrc_query_device(context, attr, supported) mrc_query_device(context, \
+	_Generic(attr, struct mrc_attr *: (struct mrc_device_attr *)(attr), default: attr), supported)
+/* clang-format on */
+#endif
 #if MRC_API_VER_USED >= MRC_API_VER(1, 0, 1)
 int mrc_query_device_ex(struct ibv_context *context, struct mrc_context *mcontext,
 			struct mrc_device_attr *attr, int *supported);
