@@ -16,7 +16,7 @@ add_executable(mrc-run escapes.cpp main.cpp trap.cpp)
 target_link_libraries(mrc-run PRIVATE mrc_common mrc_uapi PkgConfig::RUN)
 target_compile_definitions(mrc-run PRIVATE
 	MRC_LIBRARIES="${libraries}" MRC_VERSION="${PROJECT_VERSION}")
-add_dependencies(mrc-run mrc-sockets mrc-report)
+add_dependencies(mrc-run mrc-sockets mrc-report nccl-net-mrc)
 
 install(TARGETS mrc-run)
 install(TARGETS mrc-sockets mrc-report DESTINATION ${CMAKE_INSTALL_LIBDIR}/mrc)

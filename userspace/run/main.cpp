@@ -39,8 +39,8 @@ constexpr const char *usage =
 	R"(Usage: mrc-run [--strict] [--sockets-only] [--report[=FILE]] [--]
                COMMAND [ARGUMENT...]
 
-Runs COMMAND with its TCP connections to fabric addresses moved onto MRC, and
-with each mrc device shown as a verbs device.
+Runs COMMAND with its TCP connections to fabric addresses moved onto MRC,
+with each mrc device shown as a verbs device, and with MRC as NCCL's network.
 
   -s, --strict         fail a connection rather than use TCP, except over loopback
   -S, --sockets-only   show no verbs device, and leave libibverbs alone
@@ -222,6 +222,22 @@ void cover_without_preload(const Settings &settings)
 	}
 }
 
+// NCCL opens libibverbs by itself, so without its plug-in a job would go by plain RoCE.
+void direct_nccl(const Settings &settings, const fs::path &folder)
+{
+	const char *chosen = std::getenv("NCCL_NET_PLUGIN");
+
+	if (settings.strict) {
+		set_variable("NCCL_NET", "MRC");
+		set_variable("NCCL_IB_DISABLE", "1");
+	} else if (chosen != nullptr && *chosen != '\0' && chosen != std::string_view{"mrc"}) {
+		warn("NCCL_NET_PLUGIN is set already, so NCCL will not load libnccl-net-mrc.so");
+		return;
+	}
+	set_variable("NCCL_NET_PLUGIN", "mrc");
+	append_variable("LD_LIBRARY_PATH", folder);
+}
+
 void start_report(const std::string &file)
 {
 	if (file.empty()) {
@@ -250,6 +266,7 @@ int run(const Settings &settings)
 		cancel_preload(verbs_library);
 	else if (fs::exists(folder / verbs_library))
 		preload(folder / verbs_library);
+	direct_nccl(settings, folder);
 	if (settings.strict)
 		set_variable(strict_variable, "1");
 	if (settings.report) {
