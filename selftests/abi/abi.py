@@ -58,6 +58,13 @@ def library():
           + sh(f"nm -Dj --defined-only {path}").replace("@@", "@").split())
 
 
+def plugins():
+    folder = pathlib.Path(shutil.which("mrc-run")).parents[1] / "lib"
+    keeps("plugins", [f"{name} {symbol}" for name in ("libnccl-net-mrc.so", "libmrc-verbs.so")
+                      for symbol in sh(f"nm -Dj --defined-only {folder / name}").split()
+                      if not symbol.startswith("mrc_verbs_")])
+
+
 def netlink_types():
     keeps("netlink", [f"{name} {spec['name']} {spec['type']}" + " multi" * ("multi-attr" in spec)
                       for name, specs in genl.SETS.items() for spec in specs])
@@ -229,6 +236,7 @@ def json_and_metrics():
 def main():
     check("the kernel's headers keep their constants and layouts, for 32 bits too", kernel_headers)
     check("libmrc keeps its symbols, prototypes, constants and layouts", library)
+    check("the NCCL plug-in and the verbs library keep their symbols", plugins)
     check("netlink attributes keep their types", netlink_types)
     check("socket options keep their defaults", socket_defaults)
     check("a missing profile has an error of its own", missing_profile_has_its_own_error)

@@ -17,6 +17,7 @@ import time
 from mrctest.flows import FLOWS, MIB, RdmFlow
 from mrctest.lab import Counters, sh
 from mrctest.ledger import drops
+from mrctest.nccl import Net, Rank
 from mrctest.node import Node
 from mrctest.tap import UNLESS_LONG, check, defer, note, run, scope, wait_for
 from mrctest.trains import ALWAYS, set_trains
@@ -158,6 +159,16 @@ def narrow_nic(nodes):
     wait_for(lambda: flow.transfer(MIB) or flow.plane_packets(before)[1])
 
 
+def nccl_finds_the_nic(nodes):
+    def pci_path():
+        return Net().properties()[0].pciPath.decode()
+
+    wire_up(nodes, 1500, True, True)
+    slot = sh(f"ip netns exec {nodes[0].name} ethtool -i eth0").split("bus-info: ")[1].split()[0]
+    device = pathlib.Path("/sys/bus/pci/devices", slot).resolve()
+    assert Rank(nodes[0], pci_path).result() == str(device)
+
+
 def main():
     for driver in DRIVERS:
         with scope():
@@ -172,6 +183,7 @@ def main():
                 check(f"{driver}: trains, MTU {mtu}, {encap or 'ECMP'}", trains, nodes, mtu, encap,
                       skip=UNLESS_LONG if bool(encap) != (mtu == 9000) else None)
             check(f"{driver}: a port goes down under load, and is used again", link_flaps, nodes)
+            check(f"{driver}: NCCL is told the PCI device below a VLAN", nccl_finds_the_nic, nodes)
             # virtio_net takes a frame of any length, whatever its MTU.
             if driver == "e1000e":
                 check(f"{driver}: a NIC with too small an MTU stays retired", narrow_nic, nodes,
