@@ -112,6 +112,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def takes_part(name: str, experiment: str, only: list[str]) -> bool:
+    if name != "rdm" and not EXPERIMENTS[experiment].peers:
+        return False
     if name in only:
         return True
     if not CONTENDERS[name].ours:

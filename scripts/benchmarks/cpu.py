@@ -124,6 +124,9 @@ def alone(case: Case, most: float | None = None) -> Target:
 NATIVE = {
     "rdm": [versus(offloaded("rdm"), offloaded("tcp"), least=1),
             versus(bulk("stream", "rdm"), bulk("stream", "tcp"))],
+    "nccl": [versus(Case("plug-in, same writes", "Gb/s", "nccl", "rdm"), offloaded("rdm"), 0.9),
+             versus(Case("plug-in, NCCL's steps", "Gb/s", "nccl", "rdm", 1), offloaded("rdm"),
+                    prefix="steps: ")],
     "stream": [versus(bulk("stream", "mrc"), bulk("stream", "mptcp"), least=1.25),
                versus(bulk("stream", "mrc"), bulk("stream", "tcp"), least=1.1),
                versus(offloaded("mrc"), offloaded("mptcp"), least=1),

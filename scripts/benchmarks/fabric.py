@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from .contenders import Contender
 from .figures import Figure, jain_index, percent, percentile, plane_rate, rate, time_to_carry
-from .lab import MS, SECOND, US, Json, Lab, Shape
+from .lab import MS, SECOND, US, Json, Lab, Shape, nccl_bandwidth
 
 # The share of a link that the headers leave for payload.
 EFFICIENCY = 769 / 800
@@ -45,6 +45,7 @@ class Experiment:
     runs: dict[str, Callable[[Trial], Json]]
     judge: Callable[..., list[Figure]]
     both_sockets: bool = False
+    peers: bool = True
     kernel: str = "timed"
 
 
@@ -84,6 +85,16 @@ def run_bandwidth(trial: Trial) -> Json:
 
 def judge_bandwidth(steady: Json) -> list[Figure]:
     return [Figure("goodput", gbps(steady), "Gb/s", least=750)]
+
+
+def run_nccl(trial: Trial) -> Json:
+    with trial.lab():
+        return {"flows": [nccl_bandwidth(WARMUP, trial.stretch * MS, nap_ns=US)]}
+
+
+def judge_nccl(plugin: Json, perf: Json) -> list[Figure]:
+    return [Figure("goodput", gbps(plugin), "Gb/s"),
+            Figure("ratio to mrc-perf", gbps(plugin) / gbps(perf), "×", least=0.9)]
 
 
 def run_plane(trial: Trial) -> Json:
@@ -293,6 +304,8 @@ def judge_healthy(both_ways: Json) -> list[Figure]:
 EXPERIMENTS = {
     "bandwidth": Experiment("one connection", {"steady": run_bandwidth}, judge_bandwidth,
                             both_sockets=True),
+    "nccl": Experiment("one connection through the NCCL plug-in",
+                       {"plugin": run_nccl, "perf": run_bandwidth}, judge_nccl, peers=False),
     "plane": Experiment("a plane goes silent, then returns", {"silent": run_plane}, judge_plane,
                         both_sockets=True),
     "ports": Experiment("4 of 8 local ports lose carrier, flap 20 times, and return",

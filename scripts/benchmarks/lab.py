@@ -20,6 +20,7 @@ Json = dict[str, Any]
 US = 1000
 MS = 1000 * US
 SECOND = 1000 * MS
+NCCL_STEP = 512 << 10
 
 CLONE_NEWNET = 0x40000000
 FIRST_PORT = 7471
@@ -69,6 +70,15 @@ def run(*command: str, text: str = "") -> str:
     if done.returncode != 0:
         raise Failure(f"{' '.join(command)}: {done.stderr.strip() or done.returncode}")
     return done.stdout
+
+
+def nccl_bandwidth(warmup_ns: int, length_ns: int, nap_ns: int, step: int = NCCL_STEP,
+                   buffer: int = 8 * NCCL_STEP) -> Json:
+    """From h0 to h1. Each end rests for `nap_ns` whenever it finds nothing to do."""
+    report: Json = json.loads(run("mrc-run", "--sockets-only", "selftest-nccl-bw", "h0", "h1",
+                                  str(step), str(buffer),
+                                  *(f"{ns}ns" for ns in (warmup_ns, length_ns, nap_ns))))
+    return report
 
 
 @contextmanager

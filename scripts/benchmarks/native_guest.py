@@ -13,12 +13,13 @@ import time
 from pathlib import Path
 
 from . import cpu, machine
-from .lab import MS, Failure, Json, inside, run
+from .lab import MS, NCCL_STEP, Failure, Json, inside, nccl_bandwidth, run
 from .links import Links, Way, plain_address, plain_links
 from .rig import HOSTS, MTU, PLANES, Rig, busy_ns, ip
 
 WARMUP_NS = 200 * MS
 SAMPLE_NS = 800 * MS
+MIB = 1 << 20
 CEILING_NS = 500 * MS
 CONNECTIONS = 5000
 PATIENCE_SECONDS = 30
@@ -71,6 +72,16 @@ class NativeRig(Rig):
 
     # These differ in the guest that they run in.
     processors = serial = offloaded_stream
+
+    def nccl(self, _: str, own_steps: int) -> Json:
+        """With NCCL's own steps, or with mrc-perf's writes: 1 MiB, always from the same buffer."""
+        step, buffer = (NCCL_STEP, 8 * NCCL_STEP) if own_steps else (MIB, MIB)
+        self._planes.set(Way.OFFLOADS, MTU)
+        before_ns = busy_ns()
+        # At 1 ns for each byte, a nap lasts about four steps, which is how long mrc-perf sleeps.
+        report = nccl_bandwidth(WARMUP_NS, SAMPLE_NS, step, step, buffer)
+        return ({"value": report["gbps"], "ns_per_byte": (busy_ns() - before_ns) / report["bytes"]}
+                | window(report["start_ns"] + WARMUP_NS, SAMPLE_NS))
 
     def gro_stream(self, who: str, _: int) -> Json:
         return self._bulk(who, Way.GRO)
