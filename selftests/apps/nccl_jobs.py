@@ -31,8 +31,24 @@ def period_of(*ranks):
     return bytes(map(sum, zip(*terms)))
 
 
-def data_of(size, *ranks):
-    return (period_of(*ranks) * (size // PERIOD + 1))[:size]
+def data_of(start, end, *ranks):
+    """Yields slices, each with its bytes.
+
+    A whole copy would take a rank past 65,530 pages. User-Mode Linux may need a mapping of the host
+    for each page, and kills a process for which it can get no more.
+    """
+    block = period_of(*ranks) * (STEP // PERIOD)
+    for at in range(start, end, len(block)):
+        yield slice(at, min(at + len(block), end)), block[:end - at]
+
+
+def fill(buffer, *what):
+    for place, data in data_of(*what):
+        buffer.memory[place] = data
+
+
+def holds(buffer, *what):
+    return all(buffer.memory[place] == data for place, data in data_of(*what))
 
 
 def add(one, other):
@@ -89,23 +105,24 @@ class Member:
             poll(advance, 10 * PATIENCE)
 
     def all_reduce(self, size):
-        self.out.memory[:size] = data_of(size, self.rank)
+        fill(self.out, 0, size, self.rank)
         for step in range(2 * (RANKS - 1)):
             sent, (start, end) = (share(size, (self.rank - step - n) % RANKS) for n in (0, 1))
             self.exchange({(self.rank + 1) % RANKS: sent}, {(self.rank - 1) % RANKS: (start, end)})
-            arrived = self.into.memory[start:end]
-            self.out.memory[start:end] = \
-                add(arrived, self.out.memory[start:end]) if step < RANKS - 1 else arrived
-        assert self.out.memory[:size] == data_of(size, *range(RANKS)), size
+            for place in (slice(at, at + length) for at, length in pieces(start, end)):
+                arrived = self.into.memory[place]
+                self.out.memory[place] = \
+                    add(arrived, self.out.memory[place]) if step < RANKS - 1 else arrived
+        assert holds(self.out, 0, size, *range(RANKS)), size
 
     def all_to_all(self, size):
         part = size // RANKS
         spans = {peer: (peer * part, (peer + 1) * part) for peer in self.peers}
         for peer, (start, end) in spans.items():
-            self.out.memory[start:end] = data_of(part, self.rank * RANKS + peer)
+            fill(self.out, start, end, self.rank * RANKS + peer)
         self.exchange(spans, spans)
         for peer, (start, end) in spans.items():
-            assert self.into.memory[start:end] == data_of(part, peer * RANKS + self.rank), size
+            assert holds(self.into, start, end, peer * RANKS + self.rank), size
 
     def close(self):
         for buffer in self.out, self.into:
@@ -145,6 +162,10 @@ def sums_are_right(lab, versions, sizes, fault=None):
     if fault:
         wait_for(lambda: counted()["tx-write-bytes"] > MIB)
         lab.fail(fault)
+    for rank in ranks:
+        rank.process.join()
+    # A rank that is killed makes the others fail too, and their errors would hide the cause.
+    assert [rank.process.exitcode for rank in ranks] == [0] * RANKS
     for rank in ranks:
         rank.result()
     shares = [now - then for now, then in zip(plane_bytes(lab), before)]
