@@ -147,10 +147,15 @@ Sender::Sender(RdmSocket socket, const Domain &domain, const Handle &handle)
 {
 	queue_pair_.set_greeting(
 		std::bit_cast<Greeting>(Hello{protocol_version, ring_.key(), handle.secret}));
+	connect(std::errc::operation_in_progress);
+}
+
+void Sender::connect(std::errc expected)
+{
 	try {
 		queue_pair_.connect(peer_);
 	} catch (const std::system_error &error) {
-		if (error.code() != std::errc::operation_in_progress)
+		if (error.code() != expected)
 			fail(error.code().value(), peer_);
 	}
 }
@@ -161,12 +166,7 @@ bool Sender::is_connected()
 
 	if (poll(&state, 1, 0) <= 0)
 		return false;
-	try {
-		queue_pair_.connect(peer_);
-	} catch (const std::system_error &error) {
-		if (error.code() != std::errc::already_connected)
-			fail(error.code().value(), peer_);
-	}
+	connect(std::errc::already_connected);
 	return true;
 }
 

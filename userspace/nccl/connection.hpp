@@ -81,6 +81,8 @@ public:
 	[[nodiscard]] Request *send(const Buffer &buffer);
 
 private:
+	// Calls connect(2), which does not block, and throws for any error but that one.
+	void connect(std::errc expected);
 	void complete(const mrc_cqe &completion) override;
 	[[nodiscard]] const Offer &oldest_offer() const
 	{
