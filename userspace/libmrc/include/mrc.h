@@ -58,8 +58,8 @@ struct mrc_device_attr {
 	uint32_t cap; /* a set of enum mrc_device_cap */
 };
 
-/* Its name in drafts of the API, which some programs still use. A macro would also rename the many
- * variables called mrc_attr.
+/* The name of struct mrc_device_attr in drafts of the API, which some programs still use. A macro
+ * would also rename the many variables called mrc_attr.
  */
 #ifdef __cplusplus
 struct mrc_attr : mrc_device_attr {};
