@@ -53,8 +53,13 @@ def healthy_fabric(lab):
 
 
 def dead_spine(lab):
+    """The spine may carry the responder's SACKs too, and a lost one can cost a resend. So the
+    responder finds the fault first, with data of its own.
+    """
     flow = warm_flow(lab)
+    back = RdmFlow(lab.h1, lab.h0, addresses=(flow.receiver.address, flow.sender.address))
     lab.fail("switch p2spine1")
+    back.transfer(MIB)
     flow.transfer(2 * MIB)
     assert bad_planes(lab, flow) == [2]
     assert lossless_transfer(flow)[2] > 0.1
