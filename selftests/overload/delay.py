@@ -16,6 +16,7 @@ SHAPE = "--rate 25gbit --delay 2us"
 PLANE_GBPS = 25 * PAYLOAD_SHARE["ecmp"]
 DEEP = "--bridge each --no-ecn --no-trim --queue 64m"
 NOISES = "delay 200us reorder 25%", "delay 200us 150us loss 1%", "delay 100us slot 10us 500us"
+DRAWS = 9
 
 
 def deep_buffer(probes_pass):
@@ -61,14 +62,20 @@ def beside_tcp():
 
 
 def noise(lab, netem):
+    """A transfer's time depends on the luck of its first packets, and varies fivefold with
+    either transport. So means are compared, each over several new peers.
+    """
     for host in lab.hosts:
         host.tc("qdisc replace dev {} root netem limit 100000 " + netem)
-    times = {}
-    for connect in connect_streams, tcp_pair:
+
+    def transfer(connect):
         with scope():
-            times[connect] = Crowd([connect(lab.h0, lab.h1)]).transfer(8 * MIB)
-    note(f"{times[connect_streams] * 1e3:.1f} ms; TCP {times[tcp_pair] * 1e3:.1f} ms")
-    assert times[connect_streams] <= 1.1 * times[tcp_pair]
+            return Crowd([connect(lab.h0, lab.h1)]).transfer(8 * MIB)
+
+    ours, theirs = (statistics.mean(transfer(connect) for _ in range(DRAWS))
+                    for connect in (connect_streams, tcp_pair))
+    note(f"{ours * 1e3:.1f} ms; TCP {theirs * 1e3:.1f} ms")
+    assert ours <= theirs
 
 
 def main():
