@@ -580,6 +580,12 @@ attribute-sets:
       - name: backlog
         type: u32
         doc: For a listener, how many connections may wait.
+      - name: target-delay-ns
+        type: u32
+        doc: The queueing delay that congestion control aims for, whether set or derived.
+      - name: max-cwnd
+        type: u32
+        doc: The largest congestion window, whether set or derived.
 
   - name: stats
     doc: A device's counters. Their names are permanent; their order and number are not.
@@ -950,7 +956,7 @@ operations:
           attributes: [
             ifindex, type, state, error, local, local-port, local-qpn, peer, peer-port,
             peer-qpn, uid, inode, pmtu, srtt-ns, base-rtt-ns, cwnd, inflight, window,
-            tx-bytes, rx-bytes, retransmits, plane-packets
+            tx-bytes, rx-bytes, retransmits, plane-packets, target-delay-ns, max-cwnd
           ]
     - name: stats-get
       doc: Get a device's counters, or dump those of all devices.

@@ -66,6 +66,8 @@ static bool mrc_nl_conn_fill(struct sk_buff *skb, struct mrc_dev *unused, const 
 		 nla_put_u32(skb, MRC_A_CONN_PMTU, info->local.pmtu) ||
 		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_SRTT_NS, info->srtt_ns) ||
 		 mrc_nl_conn_put_u64(skb, MRC_A_CONN_BASE_RTT_NS, info->base_rtt_ns) ||
+		 nla_put_u32(skb, MRC_A_CONN_TARGET_DELAY_NS, info->target_delay_ns) ||
+		 nla_put_u32(skb, MRC_A_CONN_MAX_CWND, info->max_cwnd) ||
 		 nla_put_u32(skb, MRC_A_CONN_CWND, info->cwnd) ||
 		 nla_put_u32(skb, MRC_A_CONN_INFLIGHT, info->inflight) ||
 		 nla_put_u32(skb, MRC_A_CONN_WINDOW, info->window) ||

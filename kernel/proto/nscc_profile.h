@@ -10,6 +10,11 @@
 #define MRC_NSCC_BYTES_MAX	0x10000000U	/* the limit of each size */
 #define MRC_NSCC_QA_GATE_MAX	8U
 
+/* The defaults that depend on neither the rate nor the round trip. */
+#define MRC_NSCC_GAMMA		800U
+#define MRC_NSCC_MAX_MD_JUMP	500U
+#define MRC_NSCC_QA_GATE	3U
+
 /**
  * struct mrc_nscc_profile - what an operator may set; 0 selects the default
  * @base_rtt_ns: the unloaded round trip; by default it is measured

@@ -54,9 +54,9 @@ void mrc_nscc_derive(struct mrc_nscc *cc)
 	use->fi_scale = mrc_nscc_setting(set->fi_scale,
 					 div_u64(bdp * MRC_NSCC_ONE, 4 * NSCC_REFERENCE_BDP),
 					 2 * MRC_NSCC_ONE);
-	use->gamma = set->gamma ?: 800;
-	use->max_md_jump = set->max_md_jump ?: 500;
-	use->qa_gate = set->qa_gate ?: 3;
+	use->gamma = set->gamma ?: MRC_NSCC_GAMMA;
+	use->max_md_jump = set->max_md_jump ?: MRC_NSCC_MAX_MD_JUMP;
+	use->qa_gate = set->qa_gate ?: MRC_NSCC_QA_GATE;
 	use->disable_qa = set->disable_qa;
 
 	cc->standing_delay_ns = max3((u64)NSCC_STANDING_TARGETS * use->target_delay_ns,

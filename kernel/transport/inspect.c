@@ -93,6 +93,8 @@ void mrc_inspect_qp(struct mrc_qp *qp, struct mrc_qp_info *info)
 	mrc_inspect_ends(qp, info);
 	info->srtt_ns = peer->sender.paths.rtt.srtt_ns;
 	info->base_rtt_ns = peer->sender.cc.base_rtt_ns;
+	info->target_delay_ns = peer->sender.cc.use.target_delay_ns;
+	info->max_cwnd = peer->sender.cc.use.max_cwnd;
 	info->cwnd = peer->sender.cc.cwnd;
 	info->inflight = peer->sender.cc.inflight;
 	info->window = qp->req.win.size;

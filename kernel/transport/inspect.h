@@ -19,6 +19,8 @@
  * @inode: its socket's inode number
  * @srtt_ns: the peer's smoothed round trip
  * @base_rtt_ns: the peer's unloaded round trip
+ * @target_delay_ns: the queueing delay that its congestion control aims for
+ * @max_cwnd: the most that @cwnd can be
  * @cwnd: the peer's congestion window, in bytes
  * @inflight: the bytes of that window in use
  * @window: the PSN window that the responder now grants, in packets
@@ -37,6 +39,8 @@ struct mrc_qp_info {
 	u64 inode;
 	u64 srtt_ns;
 	u64 base_rtt_ns;
+	u32 target_delay_ns;
+	u32 max_cwnd;
 	u32 cwnd;
 	u32 inflight;
 	u32 window;

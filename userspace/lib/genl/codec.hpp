@@ -192,6 +192,8 @@ inline void describe(Reader &io, Connection &conn)
 	io(MRC_A_CONN_PLANE_PACKETS, conn.plane_packets);
 	io(MRC_A_CONN_QUEUED, conn.queued);
 	io(MRC_A_CONN_BACKLOG, conn.backlog);
+	io(MRC_A_CONN_TARGET_DELAY_NS, conn.target_delay_ns);
+	io(MRC_A_CONN_MAX_CWND, conn.max_cwnd);
 }
 
 inline void describe(Reader &io, Counter &counter)

@@ -61,6 +61,12 @@ enum class ConnState : std::uint8_t {
 struct Device {
 	static constexpr std::uint16_t min_pkey = 0x8001;
 	static constexpr std::uint16_t default_pkey = 0xffff;
+	static constexpr std::uint8_t default_dscp_data = 10;
+	static constexpr std::uint8_t default_dscp_retx = 12;
+	static constexpr std::uint8_t default_dscp_no_trim = 0;
+	static constexpr std::uint8_t default_dscp_control = 48;
+	static constexpr std::uint8_t default_dscp_trimmed = 49;
+	static constexpr std::uint8_t default_dscp_trimmed_last_hop = 50;
 
 	Ifindex ifindex = 0;
 	std::optional<std::uint16_t> udp_port{};
@@ -246,6 +252,8 @@ struct Connection {
 	std::array<std::uint64_t, MRC_PLANES_MAX> plane_packets{};
 	std::optional<std::uint32_t> queued{}; // only a listener has these two
 	std::optional<std::uint32_t> backlog{};
+	std::optional<std::uint32_t> target_delay_ns{};
+	std::optional<std::uint32_t> max_cwnd{};
 };
 
 struct Counter {
