@@ -164,11 +164,18 @@ def stored_plan(form):
         assert found == {f"5f00:0:{sid}::" for sid in sids}, found
 
 
+def effect(path):
+    """A plan's file, but for how it adds things, and for the device that holds a SID's route."""
+    text = re.sub(r"^link (add sr0 up type dummy|set up dev lo)\n", "", path.read_text())
+    text = re.sub(r"^(\w+) (add|append|replace) (local )?", r"\1 ", text, flags=re.M)
+    return re.sub(r" table main| dev (sr0|lo)$", "", text, flags=re.M)
+
+
 def same_numbers_give_the_same_plan():
     with tempfile.TemporaryDirectory() as folder:
         sh(f"mrc-plan write {folder} --hosts 3 --leaves 2 --spines 2 --planes 2")
         for name in "cabling.csv", "hosts/h2.ip", "hosts/h2.mrc", "switches/p1leaf0.ip":
-            assert pathlib.Path(folder, name).read_text() == (PLAN / name).read_text(), name
+            assert effect(pathlib.Path(folder, name)) == effect(PLAN / name), name
         old, new = (set(values(json.loads(pathlib.Path(top, "switches/p1leaf0.json").read_text()),
                                "")) for top in (PLAN, folder))
         assert old <= new, old - new
@@ -229,6 +236,8 @@ def json_and_metrics():
 
     lab.fail("link p0leaf0 p0spine1")
     wait_for(lambda: h0.mrc("health")[0]["faults"], 0.1)
+    h0.mrc("drain switch p1spine0")
+    lines += shape(h0.mrc("drain"), "ip-mrc drain ")
     keeps("json", lines + shape(h0.mrc("health"), "ip-mrc health "))
     keeps("metrics", metrics(h0))
 

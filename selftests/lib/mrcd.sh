@@ -35,8 +35,8 @@ is_healthy() {
 
 # accusations HOST [LINE]: all that its log blames, after that line.
 accusations() {
-	sed -nE "$((${2:-0} + 1)),\$ s/^mrcd: mrc0: (.*) (drops|has no carrier).*/\1/p" "$LAB/$1.log" |
-		sort -u
+	tail -n +$((${2:-0} + 1)) "$LAB/$1.log" |
+		sed -nE '/while drained/! s/^mrcd: mrc0: (.*) (drops|delays|has no carrier).*/\1/p' | sort -u
 }
 
 now_ms() {

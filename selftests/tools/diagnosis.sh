@@ -65,7 +65,8 @@ names_faults() {
 	note "${faults[*]} named after $took ms of virtual time"
 
 	mrc-lab restore all
-	eventually is_healthy h$host
+	eventually is_healthy h0
+	eventually is_healthy h1
 	expect_equal "all that was ever accused" "$(accusations h$host "$logged")" \
 		"$(printf '%s\n' "${expected[@]}" | sort)"
 }
@@ -94,6 +95,17 @@ follows_carrier() {
 	eventually is_healthy h0
 }
 
+two_plain_servers() {
+	lab_up --planes 2 --bridge each
+	eventually health_is h0 .healthy
+	mrc-lab fail plane 1
+	eventually health_is h0 '[.faults[].suspects[], .planes[].state] == ["path from plane1 to fd00::2", "up", "down"]'
+	mrc-lab restore all
+	eventually health_is h0 .healthy
+	mrc-lab fail all
+	eventually health_is h0 '.healthy == false and (.problems[0] | startswith("no peer answers"))'
+}
+
 keeps_the_last_plane() {
 	lab_up --planes 2
 	mrc-lab fail port h0 0 --loss 5
@@ -110,6 +122,7 @@ check "a link is told from a spine, with no SRH for data" tells_link_from_spine 
 check "with no detour, both causes are named" admits_doubt
 check "lost carrier names the link" follows_carrier "link h0 p1leaf0"
 check "lost carrier names the port, on an ECMP device" follows_carrier "port plane1" --direct
+check "without SRv6, a plane that carries nothing is not healthy" two_plain_servers
 check "the last working plane is never denied" keeps_the_last_plane
 
 lab_up --rate 100gbit --delay 1us

@@ -40,7 +40,7 @@ set_mtu() {
 }
 
 a_sound_host() {
-	expect_only "" "$(mrc-lab address h1)"
+	expect_only "" "$peer"
 }
 
 low_locked_memory() {
@@ -64,7 +64,7 @@ small_mtu_on_a_far_link() {
 }
 
 swapped_cables() {
-	reconfigure 's/add plane0/add planeX/; s/add plane2/add plane0/; s/planeX/plane2/'
+	reconfigure 's/replace plane0/replace planeX/; s/replace plane2/replace plane0/; s/planeX/plane2/'
 	expect_only "cabling: the cables of plane 0 \(plane2\) and plane 2 \(plane0\) are swapped"
 }
 
@@ -75,7 +75,7 @@ swapped_cables_to_one_gateway_address() {
 		ip -n "p${plane}leaf0" address add fe80::1/64 dev host0 nodad
 		defer ip -n "p${plane}leaf0" address delete fe80::1/64 dev host0
 	done
-	reconfigure 's/via [^ ]*/via fe80::1/; s/add plane0/add planeX/; s/add plane1/add plane0/; s/planeX/plane1/'
+	reconfigure 's/via [^ ]*/via fe80::1/; s/replace plane0/replace planeX/; s/replace plane1/replace plane0/; s/planeX/plane1/'
 	expect_only "cabling: the cables of plane 0 \(plane1\) and plane 1 \(plane0\) are swapped"
 }
 
@@ -90,13 +90,69 @@ a_locator_that_the_switches_lack() {
 }
 
 an_unresolved_next_hop() {
-	reconfigure '/add plane1/s/via [^ ]*/via fe80::99/'
+	reconfigure '/replace plane1/s/via [^ ]*/via fe80::99/'
 	expect_only "next-hop: the gateway fe80::99 of plane 1 \(plane1\) does not resolve"
 }
 
 a_dead_link() {
 	lab_fail link p2leaf0 p2spine1
 	expect_only "links: link p2leaf0 p2spine1 loses every probe"
+}
+
+a_denial_of_every_path() {
+	ip -n h0 mrc denial add peer "$peer" reason forgotten
+	defer ip -n h0 mrc denial flush dev mrc0
+	expect_only "denial: every path to $peer is denied, by denial [0-9]+ \(forgotten\)" "$peer"
+}
+
+# the_peer_differs REGEX SETTING...
+the_peer_differs() {
+	ip -n h1 mrc dev set mrc0 "${@:2}"
+	defer ip -n h1 mrc dev set mrc0 pkey 0xffff port 4971 dscp-data 10 dscp-trimmed 49 locator 5f00::/32
+	expect_only "peer: [^[:cntrl:]]*$1[^[:cntrl:]]*" "$peer"
+}
+
+forget_gateways() {
+	local plane
+
+	ip -n h0 neighbour flush nud all
+	for plane in 0 1 2; do ip -n "p${plane}leaf0" neighbour flush dev host0; done
+}
+
+a_firewall() {
+	on h0 nft 'table inet f { chain in { type filter hook input priority 0; policy drop; }; }'
+	defer forget_gateways
+	defer on h0 nft delete table inet f
+	forget_gateways
+	expect_only "firewall: nothing comes back .* chain in of table f drops by default" "$peer"
+}
+
+a_harmless_firewall() {
+	on h0 nft 'table inet f { chain in { type filter hook input priority 0; policy drop; meta l4proto icmpv6 accept; }; }'
+	defer on h0 nft delete table inet f
+	lab_fail link p2leaf0 p2spine1
+	expect_only "links: link p2leaf0 p2spine1 loses every probe"
+}
+
+a_full_neighbour_table() {
+	local limit=net.ipv6.neigh.default.gc_thresh3 host
+
+	lab_up --planes 8 --spines 1 --bare
+	defer sysctl -q "$limit=$(sysctl -n $limit)"
+	ip -n h0 neighbour flush nud all
+	sysctl -q $limit=0
+	for host in h0 h1; do ip -n $host mrc -batch /run/mrc-lab/$host.mrc; done
+	expect_only "neighbours: the ipv6 neighbour table is full[^:]*" "$(mrc-lab address h1)"
+}
+
+what_is_drained_or_not_yet_built() {
+	reconfigure "\$a route add fd00:0:2::/48 profile 2 leaf 2\ndenial add usid 0x4801 owner mrcd"
+	ip -n h1 mrc denial add usid 0x4801
+	defer ip -n h1 mrc denial flush dev mrc0
+	lab_fail switch p2spine1
+	expect_json "$(ip -n h0 -j mrc doctor "$peer")" 'map(select(.severity != "ok") | .cause) | sort ==
+		["leaf 2 (p0leaf2 and so on) is silent on every plane",
+		 "link p2leaf0 p2spine1 is drained, and loses every probe"]'
 }
 
 small_mtu_without_srv6() {
@@ -152,9 +208,11 @@ else
 	skip "a missing or refused module" "unloads the module, which it does only in a guest"
 fi
 check "a small MTU behind an ordinary switch" small_mtu_without_srv6
+check "a full neighbour table" a_full_neighbour_table
 check "a port whose address takes the route, and rp_filter" a_port_takes_the_route
 
 lab_up --planes 3 --no-mrcd
+peer=$(mrc-lab address h1)
 check "a sound host draws no complaint" a_sound_host
 check "a low locked-memory limit" low_locked_memory
 check "a small MTU on the host" small_mtu_on_the_host
@@ -166,3 +224,11 @@ check "a locator that misses the profiles" a_locator_that_misses_the_profiles
 check "a locator that the switches lack" a_locator_that_the_switches_lack
 check "an unresolved next hop" an_unresolved_next_hop
 check "a dead link" a_dead_link
+check "a denial of every path" a_denial_of_every_path
+check "a peer with another partition key" the_peer_differs "partition key 0xffff" pkey 0x8005
+check "a peer with another port" the_peer_differs "UDP port 4971" port 5000
+check "a peer that takes data for trimmed" the_peer_differs "DSCP 10 do not reach" dscp-data 26 dscp-trimmed 10
+check "a peer with another locator" the_peer_differs "silent on every plane" locator 5f01::/32
+check "a firewall" a_firewall
+check "a firewall that is not the cause" a_harmless_firewall
+check "what is drained or not yet built is no error" what_is_drained_or_not_yet_built

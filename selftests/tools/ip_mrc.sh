@@ -57,6 +57,28 @@ devices_and_planes_are_configured() {
 	expect_json "$(solo -j -p mrc dev)" 'map(.dev) == ["mrc1"]'
 }
 
+the_habits_of_iproute2_work() {
+	make_solo
+	solo link property add dev eth1 altname enp1s0
+	solo mrc plane set dev mrc0 link enp1s0 rate 100G
+	solo mrc plane replace link eth0 dev mrc0 index 0 rate 100000Mb/s
+	expect_json "$(solo -j mrc plane)" 'map([.via, .rate_mbps]) == [[null, 100000], [null, 100000]]'
+	solo mrc dev set dev mrc0 dscp-data AF31 dscp-control cs5
+	expect_json "$(solo -j mrc dev)" '.[0] | .dscp_data == 26 and .dscp_control == 40'
+
+	solo mrc route add fd01::/32
+	solo mrc route add to fd01:0:1::/48
+	expect_json "$(solo -j mrc route show fd01::/32)" 'map(.prefix) == ["fd01::/32"]'
+	expect_status 1 'needs a prefix' solo mrc route flush to
+	expect_json "$(solo -j mrc route show match fd01:0:1::5)" 'length == 2'
+	expect_status 1 'no-such-host' solo mrc ev get no-such-host.invalid
+
+	expect_match "a summary" "$(solo mrc ev get fd00::2)" '^fd00::2 dev mrc0 plane 0 paths [0-9]+ good [0-9]+
+fd00::2 dev mrc0 plane 5 paths [0-9]+ good [0-9]+$'
+	expect "lines with -d" "$(solo -d mrc ev get fd00::2 | wc -l)" -ge 128
+	expect_match "what is in effect" "$(solo -d mrc cc show 0)" 'gamma 0.8'
+}
+
 a_device_that_cannot_be_set_up_is_not_left_behind() {
 	make_solo
 	expect_status 2 '^Error: .*DSCP' solo mrc dev add mrc1 dscp-trimmed 10
@@ -189,12 +211,19 @@ ping_covers_one_path_or_all() {
 
 	lab_fail link p1leaf0 p1spine1 --one-way
 	output=$(ip -n h0 -br mrc ping "$peer") && fail "a dead path is not a failure"
-	expect_equal "text" "$output" "plane 1 sid 5f00:0:2400:4401:2401:6400:: sent 3 received 0 (no answer)
+	expect_equal "text" "$output" "plane 1 via p1leaf0,p1spine1,p1leaf1 sid 5f00:0:2400:4401:2401:6400:: sent 3 received 0 (no answer)
 3 of 4 paths answered"
 	ip -n h0 mrc denial add usid 0x2400 next-usid 0x4401
 	defer ip -n h0 mrc denial flush dev mrc0
 	expect_json "$(ip -n h0 -j mrc ev get "$peer")" 'map(select(.state == "denied").plane) == [1]'
 	ip -n h0 mrc ping "$peer"
+}
+
+a_denial_of_nothing_warns() {
+	defer ip -n h0 mrc denial flush dev mrc0
+	expect_status 0 'matches no path.*did you mean usid 0x4001' ip -n h0 mrc denial add usid 4001
+	expect_status 0 'matches no path.$' ip -n h0 mrc denial add usid 0x2000 next-usid 0x4401
+	expect_status 0 '^$' ip -n h0 mrc denial add usid 0x2000 next-usid 0x4001
 }
 
 trace_shows_where_a_path_ends() {
@@ -232,12 +261,14 @@ health_asks_the_daemon() {
 	expect_status 1 'mrcd' ip -n h0 mrc health
 	spawn_on h0 mrcd --config /run/mrc-lab/h0.toml
 	wait_for 20 health_names healthy
+	expect_json "$(ip -n h0 -j mrc ping h1 via P1spine0)" 'map(.via) == [["p1leaf0", "p1spine0", "p1leaf1"]]'
 	lab_fail link p0leaf0 p0spine1
 	wait_for 20 health_names "link p0leaf0 p0spine1"
 	expect_json "$(ip -n h0 -j mrc health dev mrc0)" '.[0].faults | length == 1'
 }
 
 check "devices and planes are configured" devices_and_planes_are_configured
+check "the habits of iproute2 work" the_habits_of_iproute2_work
 check "a device that cannot be set up is not left behind" a_device_that_cannot_be_set_up_is_not_left_behind
 check "what is shown restores the tables" what_is_shown_restores_the_tables
 check "refusals have their text and exit status" refusals_have_their_text_and_status
@@ -249,6 +280,7 @@ check "bash completes words and names" bash_completes_words_and_names
 lab_up --planes 2 --delay 1us --no-mrcd
 peer=$(mrc-lab address h1)
 check "ping covers one path or all" ping_covers_one_path_or_all
+check "a denial that matches nothing draws a warning" a_denial_of_nothing_warns
 check "trace shows where a path ends" trace_shows_where_a_path_ends
 check "a transfer is seen in conn, ev, stats and monitor" a_transfer_is_seen_in_conn_ev_stats_and_monitor
 check "health asks the daemon" health_asks_the_daemon

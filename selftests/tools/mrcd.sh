@@ -11,6 +11,8 @@
 source "$(dirname "$0")/../lib/mrcd.sh"
 
 FILE=$LAB/h0.toml
+# Large probes are in the control class.
+DATA='greater 1000 and ip6[0:2] & 0xfc0 != 48 << 6'
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 # Helpers
@@ -142,29 +144,53 @@ denied_path_carries_no_data() {
 	eventually health_is h0 '.faults[0].held_ns > 0'
 
 	start_traffic "$(scaled 1300)"
-	expect "data on the denied link" "$(captured p0leaf0 spine1 'greater 1000')" -eq 0
-	expect "data on the link beside it" "$(captured p0leaf0 spine0 'greater 1000')" -gt 0
+	expect "data on the denied link" "$(captured p0leaf0 spine1 "$DATA")" -eq 0
+	expect "data on the link beside it" "$(captured p0leaf0 spine0 "$DATA")" -gt 0
 	eventually is_healthy h0
-	expect "data on the restored link" "$(captured p0leaf0 spine1 'greater 1000')" -gt 0
+	expect "data on the restored link" "$(captured p0leaf0 spine1 "$DATA")" -gt 0
 	finish_traffic true
 }
 
-# drains ELEMENT NAMESPACE PORT...: the ports are all that lead through the element.
+# drains ELEMENT NAMESPACE PORT...: the ports are all that lead through the element. Probes go on.
 drains() {
 	local host port
 
 	start_traffic "$(scaled $((250 * $#)))"
-	expect "packets before the drain" "$(captured "$2" "$3" ip6)" -gt 0
+	expect "data before the drain" "$(captured "$2" "$3" "$DATA")" -gt 0
 	for host in h0 h1; do
 		edit $host "/^\[\[device\]\]/a drain = [\"$1\"]"
 	done
 	for port in "${@:3}"; do
-		expect "packets on $2's $port" "$(captured "$2" "$port" ip6)" -eq 0
+		expect "data on $2's $port" "$(captured "$2" "$port" "$DATA")" -eq 0
 	done
 	expect_json "$(health h0)" ".drains == [\"$1\"] and .faults == []"
 	restore_file h0
 	restore_file h1
 	finish_traffic "$UNDISTURBED"
+}
+
+drain_is() {
+	[[ $(on h0 ip -j mrc drain | jq -c 'map([.element, .state])') == "$1" ]]
+}
+
+a_drain_by_name_lasts() {
+	on h0 ip mrc drain link P0SPINE1 p0leaf0
+	lab_fail link p0leaf0 p0spine1
+	end_daemon KILL
+	cp "$TMP/h0.toml" $FILE
+	start_daemon
+	eventually drain_is '[["link p0leaf0 p0spine1","fails"]]'
+	expect_json "$(health h0)" '.healthy == false and .faults == []'
+	expect_match metrics "$(metrics)" 'mrc_drain\{[^}]*element="link p0leaf0 p0spine1",state="fails"'
+
+	mrc-lab restore all
+	eventually drain_is '[["link p0leaf0 p0spine1","passes"]]'
+	expect_json "$(on h0 ip -j mrc ev get h1 via p0spine1)" 'map(.state) == ["denied"]'
+	expect_error 'no switch is called p0spine7' on h0 ip mrc drain switch p0spine7
+	expect_error 'no link joins' on h0 ip mrc drain link p0leaf0 p1spine0
+	on h0 ip mrc undrain link p0leaf0 p0spine1
+	expect_error 'is not drained' on h0 ip mrc undrain link p0leaf0 p0spine1
+	eventually health_is h0 .healthy
 }
 
 keeps_running_on_a_bad_file() {
@@ -183,12 +209,15 @@ keeps_running_on_a_bad_file() {
 }
 
 follows_interfaces() {
+	local name
+
 	defer on h0 ip link del extra
 	edit h0 '/interface = "plane2"/a { interface = "extra" },
 		/^\[\[device\]\]/a drain = "plane 3"'
 	expect_json "$(health h0)" '.planes[3].state == "absent"'
-	for _ in 1 2; do
-		on h0 ip link add extra type dummy
+	for name in extra other; do
+		on h0 ip link add $name up type dummy
+		[[ $name == extra ]] || on h0 ip link property add dev $name altname extra
 		eventually health_is h0 '.planes[3].state == "drained"'
 		on h0 ip link del extra
 		eventually health_is h0 '.planes[3].state == "absent"'
@@ -270,6 +299,7 @@ guards_itself() {
 	defer rm /run/mrcd /run/ip-mrc
 	on h0 "${NOBODY[@]}" /run/ip-mrc health
 	expect_error 'only root may reload' on h0 "${NOBODY[@]}" /run/mrcd --reload
+	expect_error 'only root may change' on h0 "${NOBODY[@]}" /run/ip-mrc drain plane 0
 	expect_error 'CAP_NET_ADMIN' on h0 "${NOBODY[@]}" /run/mrcd --config $FILE
 }
 
@@ -308,6 +338,7 @@ check_long "so does a plane" drains "plane 1" p1leaf0 host0
 check_long "so does a spine" drains "switch p2spine1" p2spine1 leaf0 leaf1
 check_long "so does a leaf" drains "switch p2leaf1" p2leaf1 host0 spine0 spine1
 check_long "so does a host's link" drains "link $peer p1leaf1" p1leaf1 host0
+check "a drain by name outlasts a restart, and is still probed" a_drain_by_name_lasts
 check "a denied path carries no data until it is restored" denied_path_carries_no_data
 check "a restart keeps the denials that are due, and no others" cleans_up_after_a_crash
 check "a bad file leaves the running configuration" keeps_running_on_a_bad_file

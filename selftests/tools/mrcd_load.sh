@@ -8,9 +8,9 @@
 source "$(dirname "$0")/../lib/mrcd.sh"
 
 accuses_nothing_under_incast() {
-	local address host senders=() seconds=20 rate=20mbit
+	local accused address host senders=() seconds=20 rate=20mbit
 
-	! virtual_time || seconds=1 rate=100mbit
+	! virtual_time || seconds=10 rate=100mbit
 	lab_up --hosts 5 --planes 2 --rate $rate --delay 10us --queue 20k --no-trim
 	address=$(mrc-lab address h0)
 	for host in 1 2 3 4; do
@@ -26,7 +26,8 @@ accuses_nothing_under_incast() {
 	expect_json "$(on p0leaf0 tc -s -j qdisc show dev host0)" '.[0].drops > 0'
 	for host in h{0..4}; do
 		expect_json "$(health "$host")" 'all(.planes[]; .probes_sent > 0)'
-		expect_equal "what $host accused" "$(accusations "$host")" ""
+		accused=$(accusations "$host")
+		expect_equal "what $host accused" "$accused" ""
 	done
 }
 

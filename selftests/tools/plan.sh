@@ -48,6 +48,30 @@ json_and_cabling_agree() {
 	grep -qx 1,h7,plane1,p1leaf3,host1 "$TMP/small/cabling.csv"
 }
 
+# A switch loads a released plan's file, and then a grown plan's file twice.
+files_load_again() {
+	local shape=(--leaves 2 --spines 2 --planes 2 --mtu 9000) leaf=switches/p1leaf0.ip
+
+	mrc-plan write "$TMP/grown" --hosts 4 "${shape[@]}"
+	expect_equal "what a host changes" \
+		"$(mrc-plan write "$TMP/grown" --update --hosts 5 |
+			sed -nE 's,^changed: (.*/)?(hosts/|switches/|frr/|sonic/)([^./]*).*,\3,p' | sort -u | xargs)" \
+		"fabric h4 p0leaf0 p1leaf0"
+	stand_in fresh "$TMP/grown/$leaf"
+	stand_in old "$SELFTESTS/abi/plan/$leaf"
+	on old ip link add host2 type dummy
+	on old ip -batch "$TMP/grown/$leaf"
+	on old ip -batch "$TMP/grown/$leaf"
+	expect_equal "routes" "$(routes old)" "$(routes fresh)"
+
+	stand_in host "$TMP/grown/hosts/h4.ip"
+	on host ip -batch "$TMP/grown/hosts/h4.ip"
+	on host ip-mrc -batch "$TMP/grown/hosts/h4.mrc"
+	on host ip-mrc -batch "$TMP/grown/hosts/h4.mrc"
+	expect_json "$(mrc_json host plane show)" 'length == 2'
+	expect_match "with another leaf" "$(mrc-plan write "$TMP/grown" --update --leaves 3)" 'moved: h2 now has'
+}
+
 refusals_write_nothing() {
 	mkdir "$TMP/used"
 	echo mine >"$TMP/used/cabling.csv"
@@ -103,6 +127,7 @@ another_address_plan_carries_data() {
 
 check "ip -batch gives a node the routes that it has in the lab" batches_match_the_lab un
 check "the JSON and the cabling list describe the same ports" json_and_cabling_agree
+check "growth changes few files, and they load over the old ones" files_load_again
 check "a refused plan writes nothing" refusals_write_nothing
 check "one host's share of 131,072 is small, and yields the right paths" the_largest_plan_loads
 if [[ $(uname -r) == 6.1.* ]]; then

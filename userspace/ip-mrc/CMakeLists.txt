@@ -13,12 +13,13 @@ add_custom_command(OUTPUT ${hook}.inc DEPENDS hook.bpf.c VERBATIM
 	COMMAND od -An -v -tu1 ${hook}.o | sed "s/[0-9]\\+/&,/g" > ${hook}.inc)
 
 add_library(ip_mrc_commands STATIC args.cpp batch.cpp cgroup.cpp cli.cpp conn.cpp denial.cpp
-	dev.cpp doctor.cpp ev.cpp findings.cpp health.cpp holders.cpp hook.cpp monitor.cpp ping.cpp
-	plane.cpp probing.cpp profile.cpp record.cpp route.cpp session.cpp stats.cpp survey.cpp
-	value.cpp ${hook}.inc)
-target_include_directories(ip_mrc_commands PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+	dev.cpp drain.cpp ev.cpp health.cpp holders.cpp hook.cpp monitor.cpp names.cpp ping.cpp
+	plane.cpp probing.cpp profile.cpp record.cpp route.cpp session.cpp stats.cpp value.cpp
+	doctor/doctor.cpp doctor/findings.cpp doctor/host.cpp doctor/knock.cpp
+	doctor/silence.cpp doctor/survey.cpp doctor/surveyor.cpp ${hook}.inc)
+target_include_directories(ip_mrc_commands PUBLIC . doctor PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(ip_mrc_commands PUBLIC mrc_genl mrc_model nlohmann_json::nlohmann_json
-	PRIVATE mrc_shim PkgConfig::LIBBPF)
+	PRIVATE mrc_shim mrc_sock PkgConfig::LIBBPF)
 set_source_files_properties(cli.cpp PROPERTIES COMPILE_DEFINITIONS MRC_VERSION="${PROJECT_VERSION}")
 # Most of this code waits for the kernel, so only what lists connections is optimised.
 target_compile_options(ip_mrc_commands PRIVATE -Og)

@@ -4,6 +4,7 @@
 
 #include "common/suggest.hpp"
 #include "common/units.hpp"
+#include "names.hpp"
 
 #include <fmt/core.h>
 
@@ -14,6 +15,15 @@ namespace mrc::ip {
 bool Args::next_is(std::string_view word) const
 {
 	return !words_.empty() && words_.front() == word;
+}
+
+bool Args::skip(std::string_view keyword, std::initializer_list<std::string_view> others)
+{
+	if (!next_is(keyword) || (words_.size() < 2 && !cursor_follows_) ||
+	    (words_.size() > 1 && std::ranges::count(others, words_[1]) != 0))
+		return false;
+	take();
+	return true;
 }
 
 std::string Args::take()
@@ -146,6 +156,19 @@ Prefix Args::prefix(std::string_view name)
 	});
 }
 
+Address Args::host(std::string_view name)
+{
+	return value(name, find_host);
+}
+
+Prefix Args::hosts(std::string_view name)
+{
+	if (next_is("default") ||
+	    (!words_.empty() && words_.front().find('/') != std::string::npos))
+		return prefix(name);
+	return {host(name)};
+}
+
 std::chrono::nanoseconds Args::time(std::string_view name, std::chrono::nanoseconds max)
 {
 	const auto time = value(name, parse_time);
@@ -154,6 +177,16 @@ std::chrono::nanoseconds Args::time(std::string_view name, std::chrono::nanoseco
 		refuse_value(name, fmt::format("{} is longer than {}", format_time(time),
 					       format_time(max)));
 	return time;
+}
+
+Option peer_option(std::optional<Address> &target)
+{
+	return {"peer", [&target](Args &args) { target = args.host("peer"); }};
+}
+
+Option peer_option(std::optional<Prefix> &target)
+{
+	return {"peer", [&target](Args &args) { target = args.hosts("peer"); }};
 }
 
 Option label_option(std::string_view keyword, std::string &target, std::size_t max)

@@ -57,6 +57,15 @@ public:
 
 	[[nodiscard]] bool empty() const { return words_.empty() && !cursor_follows_; }
 	[[nodiscard]] bool next_is(std::string_view word) const;
+	// Takes the next word if it is this keyword, in full, and a value follows that is none of
+	// `others`. So the keyword can still be a name itself.
+	bool skip(std::string_view keyword, std::initializer_list<std::string_view> others = {});
+	// Whether the next word is meant as one, well formed or not.
+	[[nodiscard]] bool next_is_prefix() const
+	{
+		return next_is("default") ||
+		       (!words_.empty() && words_[0].find_first_of(":.") != std::string::npos);
+	}
 	[[nodiscard]] bool next_is_option() const
 	{
 		return !words_.empty() && words_[0].starts_with('-');
@@ -78,6 +87,9 @@ public:
 	std::uint64_t number(std::string_view name, std::uint64_t min, std::uint64_t max);
 	Address address(std::string_view name);
 	Prefix prefix(std::string_view name);
+	// These two also take a host's name.
+	Address host(std::string_view name);
+	Prefix hosts(std::string_view name);
 	std::chrono::nanoseconds time(std::string_view name, std::chrono::nanoseconds max);
 
 	// Reports a parser's std::invalid_argument as the fault of the command line.
@@ -151,6 +163,9 @@ Option option(std::string_view keyword, Target &target)
 			}};
 }
 
+// "peer", with an address, a prefix or a name.
+[[nodiscard]] Option peer_option(std::optional<Address> &target);
+[[nodiscard]] Option peer_option(std::optional<Prefix> &target);
 // An option that stores a label of at most so many bytes.
 [[nodiscard]] Option label_option(std::string_view keyword, std::string &target, std::size_t max);
 

@@ -18,16 +18,17 @@ constexpr std::string_view usage = R"(Usage: ip [ OPTIONS ] mrc OBJECT { COMMAND
        ip-mrc [ OPTIONS ] OBJECT { COMMAND | help }
        ip-mrc [ OPTIONS ] [ -force ] -batch { FILE | - }
 OBJECT  := { dev | plane | route | profile | ev | conn | cc | denial | stats | health | monitor |
-             ping | trace | doctor | cgroup }
+             ping | trace | doctor | cgroup | drain | undrain }
 OPTIONS := { -V[ersion] | -s[tatistics] | -d[etails] | -br[ief] | -o[neline] | -j[son] |
              -p[retty] | -t[imestamp] | -ts[hort] | -4 | -6 | -n[etns] NAME }
 )";
 
 // An abbreviation selects the first object that it matches, so new objects go last.
-constexpr std::array objects{&dev_object,   &plane_object,  &route_object,   &profile_object,
-			     &ev_object,    &conn_object,   &cc_object,	     &denial_object,
-			     &stats_object, &health_object, &monitor_object, &ping_object,
-			     &trace_object, &doctor_object, &cgroup_object};
+constexpr std::array objects{&dev_object,    &plane_object,  &route_object,   &profile_object,
+			     &ev_object,     &conn_object,   &cc_object,      &denial_object,
+			     &stats_object,  &health_object, &monitor_object, &ping_object,
+			     &trace_object,  &doctor_object, &cgroup_object,  &drain_object,
+			     &undrain_object};
 
 struct Invocation {
 	Style style{};
@@ -70,8 +71,8 @@ Invocation parse_options(Args &args)
 		set("-pretty", style.pretty, true),
 		set("-help", call.help, true),
 		option("-netns", call.netns),
-		// Nothing here is coloured or looked up by name, but ip is often aliased to have
-		// these.
+		// Nothing here is coloured, and no address is shown as a name, but ip is often
+		// aliased to have these.
 		{"-color", [](Args &) {}, true},
 		{"-Numeric", [](Args &) {}, true},
 	});
@@ -246,7 +247,7 @@ Status complete(Words words, std::ostream &out)
 {
 	const auto plain = with_single_dashes(words);
 	Args args{plain, true};
-	Session session{{}, out};
+	Session session{{}, out, out};
 	std::optional<std::string> netns;
 
 	try {
@@ -271,7 +272,7 @@ Status run_program(Words words, std::istream &in, std::ostream &out, std::ostrea
 	const auto plain = with_single_dashes(words);
 	Args args{plain};
 	const auto call = parse_invocation(args);
-	Session session{call.style, out};
+	Session session{call.style, out, err};
 
 	if (call.help || call.version) {
 		out << (call.help ? usage : "ip-mrc " MRC_VERSION "\n");

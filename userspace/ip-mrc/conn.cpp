@@ -41,7 +41,7 @@ Selector parse(Args &args)
 
 	args.options({
 		option("dev", wanted.dev),
-		option("peer", wanted.peer),
+		peer_option(wanted.peer),
 		option("port", wanted.port),
 		{"type", read_type},
 		option("state", wanted.state),
@@ -182,6 +182,8 @@ Record describe(const netlink::Connection &conn, const std::string &dev,
 	add_shares(record, conn, style);
 	record.shown(full && style.details)
 		.line()
+		.time("target_delay", conn.target_delay_ns)
+		.size("max_cwnd", conn.max_cwnd)
 		.pair("local_qpn", conn.local_qpn)
 		.pair("peer_qpn", conn.peer_qpn)
 		.pair("uid", conn.uid)

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // ip mrc dev
 
+#include "common/units.hpp"
 #include "objects.hpp"
 
 namespace mrc::ip {
 namespace {
 
 constexpr std::string_view usage = R"(Usage: ip mrc dev [ show [ DEV ] ]
-       ip mrc dev { add | set } DEV [ address ADDRESS[/LENGTH] ]... [ locator PREFIX ] [ port PORT ]
+       ip mrc dev { add | set | replace } DEV [ address ADDRESS[/LENGTH] ]... [ locator PREFIX ]
+                  [ port PORT ] [ pkey KEY ]
                   [ dscp-data DSCP ] [ dscp-retx DSCP ] [ dscp-no-trim DSCP ] [ dscp-control DSCP ]
-                  [ dscp-trimmed DSCP ] [ dscp-trimmed-last-hop DSCP ] [ pkey KEY ]
+                  [ dscp-trimmed DSCP ] [ dscp-trimmed-last-hop DSCP ]
        ip mrc dev delete DEV
 )";
-
-constexpr unsigned dscp_max = 63;
 
 struct Settings {
 	netlink::Device device;
@@ -25,6 +25,11 @@ std::string parse_name(Args &args)
 	if (args.next_is("dev") || args.next_is("name"))
 		args.word("dev");
 	return args.word("dev");
+}
+
+Option dscp_option(std::string_view keyword, std::optional<std::uint8_t> &dscp)
+{
+	return {keyword, [keyword, &dscp](Args &args) { dscp = args.value(keyword, parse_dscp); }};
 }
 
 Settings parse_settings(Args &args)
@@ -39,12 +44,12 @@ Settings parse_settings(Args &args)
 		{"address", address, true},
 		option("locator", device.locator),
 		option("port", device.udp_port, 1, UINT16_MAX),
-		option("dscp-data", device.dscp_data, 0, dscp_max),
-		option("dscp-retx", device.dscp_retx, 0, dscp_max),
-		option("dscp-no-trim", device.dscp_no_trim, 0, dscp_max),
-		option("dscp-control", device.dscp_control, 0, dscp_max),
-		option("dscp-trimmed", device.dscp_trimmed, 0, dscp_max),
-		option("dscp-trimmed-last-hop", device.dscp_trimmed_last_hop, 0, dscp_max),
+		dscp_option("dscp-data", device.dscp_data),
+		dscp_option("dscp-retx", device.dscp_retx),
+		dscp_option("dscp-no-trim", device.dscp_no_trim),
+		dscp_option("dscp-control", device.dscp_control),
+		dscp_option("dscp-trimmed", device.dscp_trimmed),
+		dscp_option("dscp-trimmed-last-hop", device.dscp_trimmed_last_hop),
 		option("pkey", device.pkey, netlink::Device::min_pkey, UINT16_MAX),
 	});
 	return settings;
@@ -58,6 +63,7 @@ void apply(Session &session, Ifindex ifindex, Settings settings)
 		session.links().add_address(ifindex, address);
 }
 
+template <netlink::IfExists Exists>
 void add(Session &session, Args &args)
 {
 	const auto name = parse_name(args);
@@ -65,6 +71,12 @@ void add(Session &session, Args &args)
 
 	// Without the module, rtnetlink would say only that the type is unknown.
 	session.kernel();
+	if (Exists == netlink::IfExists::replace && session.links().find(name)) {
+		session.links().set_up(session.device(name), true);
+		apply(session, session.device(name), settings);
+		return;
+	}
+
 	const auto link = session.links().add_device(name);
 	try {
 		apply(session, link.ifindex, settings);
@@ -110,7 +122,10 @@ std::vector<unsigned> indexes_in(std::uint32_t mask)
 	return indexes;
 }
 
-constexpr auto verbs = std::to_array<Verb>({{"add", add}, {"set", set}, {"delete", remove}});
+constexpr auto verbs = std::to_array<Verb>({{"add", add<netlink::IfExists::fail>},
+					    {"set", set},
+					    {"delete", remove},
+					    {"replace", add<netlink::IfExists::replace>}});
 
 } // namespace
 

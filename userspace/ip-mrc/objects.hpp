@@ -27,7 +27,7 @@ struct Object {
 
 extern const Object dev_object, plane_object, route_object, profile_object, cc_object, ev_object,
 	denial_object, conn_object, stats_object, health_object, monitor_object, ping_object,
-	trace_object, doctor_object, cgroup_object;
+	trace_object, doctor_object, cgroup_object, drain_object, undrain_object;
 
 // An object as the command line gave it, before its device is looked up.
 template <typename T>
@@ -87,15 +87,33 @@ Record describe(const netlink::Route &route, const std::string &dev, const Style
 Record describe(const netlink::EvProfile &profile, const std::string &dev, const Style &style);
 Record describe(const netlink::CcProfile &profile, const std::string &dev, const Style &style);
 Record describe(const netlink::Denial &denial, const std::string &dev, const Style &style);
-Record describe(const netlink::Path &path, const std::string &dev, const Style &style);
+Record describe(const netlink::Path &path, const std::string &dev, const Style &style,
+		std::span<const std::string> switches = {});
+
+// Whether so many paths are shown as one line for each plane.
+inline bool is_summarised(std::size_t paths, const Style &style)
+{
+	constexpr std::size_t many = 100;
+
+	return paths >= many && !style.json && !style.details && !style.one_line;
+}
 
 // Adds a plane's counters to a record.
 Record &add_traffic(Record &record, const netlink::Plane &plane);
 
 Record describe(const netlink::Connection &conn, const std::string &dev,
 		std::span<const Process> processes, const Style &style);
+// The devices of mrcd's answer: the one of that name, or else all.
+std::vector<Json> health_of(Session &session, const DeviceName &dev);
 // Takes one device of mrcd's answer.
 Record describe_health(const Json &device, const Style &style);
+
+// As in iproute2, "dev DEV" may come before what a command is about.
+inline void read_leading_device(Args &args, DeviceName &dev)
+{
+	if (args.skip("dev", {"dev"}))
+		dev = args.text("dev");
+}
 
 inline Option owner_option(std::string &owner)
 {

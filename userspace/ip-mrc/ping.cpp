@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // ip mrc ping and ip mrc trace: probes along one path to a peer, or along all of them.
 
+#include "model/paths.hpp"
+#include "names.hpp"
 #include "objects.hpp"
 #include "probing.hpp"
 
@@ -14,6 +16,7 @@ namespace mrc::ip {
 namespace {
 
 using namespace std::chrono;
+using Topology = std::optional<model::LocalTopology>;
 using netlink::Path;
 using netlink::Probe;
 using netlink::ProbeResult;
@@ -21,13 +24,13 @@ using netlink::ProbeResult;
 constexpr std::string_view ping_usage =
 	R"(Usage: ip mrc ping ADDRESS [ all | PATH ] [ dev DEV ] [ profile ID ] [ size BYTES ]
                    [ timeout TIME ] [ count COUNT ] [ interval TIME ]
-PATH := [ plane INDEX ] [ entropy EV ] [ sid ADDRESS [ segment ADDRESS ] ]
+PATH := [ plane INDEX ] [ via SWITCH ] [ entropy EV ] [ sid ADDRESS [ segment ADDRESS ] ]
 )";
 
 constexpr std::string_view trace_usage =
 	R"(Usage: ip mrc trace ADDRESS [ all | PATH ] [ dev DEV ] [ profile ID ] [ size BYTES ]
                     [ timeout TIME ]
-PATH := [ plane INDEX ] [ entropy EV ] [ sid ADDRESS [ segment ADDRESS ] ]
+PATH := [ plane INDEX ] [ via SWITCH ] [ entropy EV ] [ sid ADDRESS [ segment ADDRESS ] ]
 )";
 
 struct Request {
@@ -35,6 +38,7 @@ struct Request {
 	DeviceName dev;
 	bool all = false;
 	std::optional<std::uint8_t> plane;
+	std::optional<std::string> via;
 	std::optional<std::uint32_t> entropy;
 	std::optional<Address> sid;
 	std::optional<Address> segment;
@@ -53,7 +57,8 @@ Request parse_request(Args &args)
 		request.timeout = std::max(ceil<microseconds>(time), 1us);
 	};
 
-	request.peer = args.address("ADDRESS");
+	read_leading_device(args, request.dev);
+	request.peer = args.host("ADDRESS");
 	args.options({
 		option("all", request.all),
 		option("dev", request.dev),
@@ -66,8 +71,9 @@ Request parse_request(Args &args)
 		{"timeout", timeout},
 		option("count", request.count, 1, 1'000'000),
 		{"interval", [&](Args &) { request.interval = args.time("interval", 1h); }},
+		option("via", request.via),
 	});
-	if (request.all && (request.plane || request.entropy || request.sid))
+	if (request.all && (request.plane || request.entropy || request.sid || request.via))
 		throw UsageError{R"(Error: "all" and the choice of a path exclude each other.)"};
 	if (request.segment && !request.sid)
 		throw UsageError{R"(Error: "segment" needs "sid".)"};
@@ -82,14 +88,19 @@ bool is_chosen(const Path &path, const Request &request)
 }
 
 // A path that the peer's profile does not yield can be probed too, if it is given in full.
-std::vector<Path> choose_paths(Session &session, Ifindex ifindex, const Request &request)
+std::vector<Path> choose_paths(Session &session, Ifindex ifindex, const Request &request,
+			       const Topology &topology)
 {
 	auto paths = session.kernel().resolve(ifindex, request.peer, request.profile);
 	const auto encap = paths.empty() ? netlink::Encap::none : paths.front().encap;
 	const bool needs_sid = encap != netlink::Encap::none;
 
-	std::erase_if(paths, [&](const Path &path) { return !is_chosen(path, request); });
-	if (paths.empty() && request.plane && (request.sid || (request.entropy && !needs_sid)))
+	std::erase_if(paths, [&](const Path &path) {
+		return !is_chosen(path, request) ||
+		       !crosses(request.via, switches_on(path, topology));
+	});
+	if (paths.empty() && !request.via && request.plane &&
+	    (request.sid || (request.entropy && !needs_sid)))
 		paths.push_back({.ifindex = ifindex,
 				 .peer = request.peer,
 				 .plane = *request.plane,
@@ -106,10 +117,11 @@ std::vector<Path> choose_paths(Session &session, Ifindex ifindex, const Request 
 	return paths;
 }
 
-Record name_path(const Path &path)
+Record name_path(const Path &path, const std::vector<std::string> &switches = {})
 {
 	return Record{}
 		.pair("plane", path.plane)
+		.pair("via", switches.empty() ? std::nullopt : std::optional{switches})
 		.pair("sid", path.sid)
 		.pair("segment", path.segment)
 		.shown(!path.sid)
@@ -148,11 +160,15 @@ public:
 			silent_.push_back(record);
 	}
 
-	void print(Session &session) const
+	// The summary, if there is one, takes the place of the paths.
+	void print(Session &session, std::span<const Record> summary = {}) const
 	{
 		const auto &style = session.style();
 
-		session.print(style.brief && !style.json ? silent_ : all_);
+		if (style.brief && !style.json)
+			session.print(silent_);
+		else
+			session.print(summary.empty() ? all_ : summary);
 		if (!style.json)
 			session.print_text(
 				fmt::format("{} of {} paths answered", answered_, all_.size()));
@@ -189,10 +205,9 @@ struct Tally {
 	}
 };
 
-Record describe(const Path &path, const Tally &tally)
+Record describe(Record record, const Tally &tally)
 {
-	auto record = name_path(path).pair("sent", tally.sent).pair("received", tally.received);
-
+	record.pair("sent", tally.sent).pair("received", tally.received);
 	if (!tally.received)
 		return record.json("error", why_not(tally.error))
 			.text("(" + why_not(tally.error) + ")");
@@ -205,28 +220,63 @@ Record describe(const Path &path, const Tally &tally)
 				  format_ns(tally.max_ns)));
 }
 
+// A line for each plane; and under it, if the plane works at all, those of its paths that do not.
+std::vector<Record> summarise(std::span<const Path> paths, std::span<const Tally> tallies,
+			      const std::map<unsigned, Tally> &planes, const Topology &topology)
+{
+	std::vector<Record> records;
+
+	for (const auto &[plane, total] : planes) {
+		const auto count =
+			static_cast<std::size_t>(std::ranges::count(paths, plane, &Path::plane));
+		std::vector<Record> silent;
+
+		for (std::size_t i = 0; i < paths.size(); i++)
+			if (paths[i].plane == plane && tallies[i].received == 0)
+				silent.push_back(describe(
+					name_path(paths[i], switches_on(paths[i], topology)),
+					tallies[i]));
+		records.push_back(describe(Record{}.pair("plane", plane)
+						   .pair("paths", count)
+						   .pair("answered", count - silent.size()),
+					   total));
+		if (total.received != 0)
+			records.back().lines("silent", silent);
+	}
+	return records;
+}
+
 void ping(Session &session, Args &args)
 {
 	const auto request = parse_request(args);
 	const auto ifindex = session.device(request.dev);
-	const auto paths = choose_paths(session, ifindex, request);
+	const auto topology = find_topology(session.kernel(), ifindex);
+	const auto paths = choose_paths(session, ifindex, request, topology);
 	std::vector<Probe> probes;
 	std::vector<Tally> tallies(paths.size());
+	std::map<unsigned, Tally> planes;
 	netlink::Prober prober;
 	Outcome outcome;
 
 	for (const auto &path : paths)
-		probes.emplace_back(probe_along(path)).size = request.size;
+		probes.emplace_back(model::probe_along(path)).size = request.size;
 	for (std::uint32_t round = 0; round < request.count.value_or(3); round++) {
 		if (round)
 			std::this_thread::sleep_for(request.interval.value_or(10ms));
 		const auto results = prober.run(ifindex, probes, request.timeout);
-		for (std::size_t i = 0; i < paths.size(); i++)
+		for (std::size_t i = 0; i < paths.size(); i++) {
 			tallies[i].add(results[i]);
+			planes[paths[i].plane].add(results[i]);
+		}
 	}
 	for (std::size_t i = 0; i < paths.size(); i++)
-		outcome.add(paths[i], tallies[i].received, describe(paths[i], tallies[i]));
-	outcome.print(session);
+		outcome.add(
+			paths[i], tallies[i].received,
+			describe(name_path(paths[i], switches_on(paths[i], topology)), tallies[i]));
+	if (is_summarised(paths.size(), session.style()))
+		outcome.print(session, summarise(paths, tallies, planes, topology));
+	else
+		outcome.print(session);
 }
 
 struct Hop {
@@ -235,25 +285,24 @@ struct Hop {
 };
 
 // A switch cannot answer a probe, so the probe for it is routed back to this host from there.
-std::vector<Hop> hops_of(const Path &path, const std::optional<model::LocalTopology> &topology,
-			 unsigned far_leaf)
+std::vector<Hop> hops_of(const Path &path, const Topology &topology)
 {
-	using Kind = model::Loop::Kind;
-	const unsigned plane = path.plane;
 	std::vector<Hop> hops;
 
 	if (topology && path.sid) {
+		const auto [plane, spine, leaf, host] = topology->way_of(path);
+
 		hops.push_back(
 			{topology->name_leaf(plane, topology->leaf), topology->probe(plane, {})});
-		if (const auto spine = topology->site_of(path).spine) {
+		if (spine && leaf) {
+			hops.push_back({topology->name_spine(plane, *spine),
+					topology->probe(plane, model::loop_to({plane, spine}))});
 			hops.push_back(
-				{topology->name_spine(plane, *spine),
-				 topology->probe(plane, {.kind = Kind::spine, .spine = *spine})});
-			hops.push_back({topology->name_leaf(plane, far_leaf),
-					topology->probe(plane, loop_to_leaf(*spine, far_leaf))});
+				{topology->name_leaf(plane, *leaf),
+				 topology->probe(plane, model::loop_to({plane, spine, leaf}))});
 		}
 	}
-	hops.push_back({path.peer.text(), probe_along(path)});
+	hops.push_back({path.peer.text(), model::probe_along(path)});
 	return hops;
 }
 
@@ -278,19 +327,14 @@ void trace(Session &session, Args &args)
 	if (request.count || request.interval)
 		throw UsageError{R"(Error: "count" and "interval" are for "ip mrc ping".)"};
 
-	auto &kernel = session.kernel();
 	const auto ifindex = session.device(request.dev);
-	const auto paths = choose_paths(session, ifindex, request);
-	const auto routes = kernel.routes(ifindex);
-	const auto topology =
-		infer_topology(kernel.device(ifindex), routes, kernel.ev_profiles(ifindex));
-	const auto *route = longest_match(routes, request.peer);
+	const auto topology = find_topology(session.kernel(), ifindex);
+	const auto paths = choose_paths(session, ifindex, request, topology);
 	std::vector<std::vector<Hop>> hops;
 	std::vector<Probe> probes;
 
 	for (const auto &path : paths)
-		for (const auto &hop :
-		     hops.emplace_back(hops_of(path, topology, route ? route->leaf : 0)))
+		for (const auto &hop : hops.emplace_back(hops_of(path, topology)))
 			probes.emplace_back(hop.probe).size = request.size;
 
 	netlink::Prober prober;

@@ -8,10 +8,11 @@ namespace mrc::ip {
 namespace {
 
 constexpr std::string_view usage = R"(Usage: ip mrc plane [ show [ PLANE ] [ dev DEV ] ]
-       ip mrc plane add LINK [ dev DEV ] [ index INDEX ] [ via GATEWAY ] [ rate RATE ]
+       ip mrc plane { add | replace } [ link ] LINK [ dev DEV ] [ index INDEX ] [ via GATEWAY ]
+                    [ rate RATE ]
        ip mrc plane set PLANE [ dev DEV ] [ via GATEWAY | onlink ] [ rate { RATE | auto } ]
        ip mrc plane { drain | undrain | delete } PLANE [ dev DEV ]
-PLANE := { INDEX | LINK }
+PLANE := { [ index ] INDEX | [ link ] LINK }
 )";
 
 constexpr std::uint64_t megabit = 1'000'000;
@@ -33,17 +34,29 @@ Option rate_option(netlink::Plane &plane)
 	return {"rate", [&](Args &args) { plane.rate_mbps = args.value("rate", parse_mbps); }};
 }
 
-bool is_called(const netlink::Plane &plane, const std::string &name)
+// Reads the plane or link that a command is about, and the device if that comes first.
+std::string parse_subject(Args &args, std::string_view name, DeviceName &dev)
 {
-	return plane.link_name == name || std::to_string(plane.index.value_or(0)) == name;
+	const std::initializer_list<std::string_view> keywords{"dev", "index", "via", "rate",
+							       "onlink"};
+
+	if (args.skip("dev", keywords))
+		dev = args.text("dev");
+	if (!args.skip("link", keywords) && name == "PLANE")
+		args.skip("index", keywords);
+	return args.word(name);
 }
 
 // A link belongs to one device, but each device has a plane 0.
 netlink::Plane find(Session &session, const std::string &name, const DeviceName &dev)
 {
 	auto planes = session.kernel().planes(session.devices(dev));
+	const auto link = session.links().find(name);
 
-	std::erase_if(planes, [&](const auto &plane) { return !is_called(plane, name); });
+	std::erase_if(planes, [&](const auto &plane) {
+		return std::to_string(plane.index.value_or(0)) != name &&
+		       !(link && plane.link == link->ifindex);
+	});
 	if (planes.empty())
 		throw UsageError{"Cannot find plane \"" + name + "\""};
 	if (planes.size() > 1)
@@ -52,19 +65,19 @@ netlink::Plane find(Session &session, const std::string &name, const DeviceName 
 	return planes.front();
 }
 
-netlink::Plane parse_and_find(Session &session, Args &args)
+netlink::Plane parse_and_find(Session &session, Args &args, DeviceName dev = {})
 {
-	const auto name = args.word("PLANE");
-	DeviceName dev;
+	const auto name = parse_subject(args, "PLANE", dev);
 
 	args.options({option("dev", dev)});
 	return find(session, name, dev);
 }
 
+template <netlink::IfExists Exists>
 void add(Session &session, Args &args)
 {
-	const auto link = args.word("LINK");
 	Parsed<netlink::Plane> parsed;
+	const auto link = parse_subject(args, "LINK", parsed.dev);
 	auto &plane = parsed.object;
 
 	args.options({
@@ -74,13 +87,17 @@ void add(Session &session, Args &args)
 		rate_option(plane),
 	});
 	plane.link = session.link(link).ifindex;
-	session.kernel().set(parsed.in(session), netlink::IfExists::fail);
+	if (Exists == netlink::IfExists::replace) {
+		plane.gateway = plane.gateway.value_or(Address{});
+		plane.rate_mbps = plane.rate_mbps.value_or(0);
+	}
+	session.kernel().set(parsed.in(session), Exists);
 }
 
 void set(Session &session, Args &args)
 {
-	const auto name = args.word("PLANE");
 	DeviceName dev;
+	const auto name = parse_subject(args, "PLANE", dev);
 	netlink::Plane change;
 	bool on_link = false;
 
@@ -117,12 +134,12 @@ void show(Session &session, Args &args)
 {
 	DeviceName dev;
 
-	if (args.empty() || args.next_is("dev")) {
-		args.options({option("dev", dev)});
+	if (args.next_is("dev"))
+		args.some_options({option("dev", dev)});
+	if (args.empty())
 		session.print_each(session.kernel().planes(session.devices(dev)));
-	} else {
-		session.print_each(std::vector{parse_and_find(session, args)});
-	}
+	else
+		session.print_each(std::vector{parse_and_find(session, args, dev)});
 }
 
 const char *state_of(const netlink::Plane &plane)
@@ -132,11 +149,12 @@ const char *state_of(const netlink::Plane &plane)
 	return plane.carrier ? "up" : "down";
 }
 
-constexpr auto verbs = std::to_array<Verb>({{"add", add},
+constexpr auto verbs = std::to_array<Verb>({{"add", add<netlink::IfExists::fail>},
 					    {"set", set},
 					    {"delete", remove},
 					    {"drain", enable<false>},
-					    {"undrain", enable<true>}});
+					    {"undrain", enable<true>},
+					    {"replace", add<netlink::IfExists::replace>}});
 
 } // namespace
 

@@ -2,6 +2,8 @@
 
 #include "probing.hpp"
 
+#include "model/paths.hpp"
+
 #include <algorithm>
 #include <numeric>
 
@@ -49,16 +51,6 @@ void add_spines(model::LocalTopology &topology, std::span<const Route> routes,
 
 } // namespace
 
-netlink::Probe probe_along(const netlink::Path &path)
-{
-	return {.plane = path.plane,
-		.peer = path.peer,
-		.entropy = path.entropy,
-		.sid = path.sid,
-		.segment = path.segment,
-		.encap = path.sid ? std::optional{path.encap} : std::nullopt};
-}
-
 std::vector<netlink::ProbeResult> probe_with_retries(netlink::Prober &prober,
 						     netlink::Ifindex ifindex,
 						     std::span<const netlink::Probe> probes,
@@ -85,23 +77,12 @@ std::vector<netlink::ProbeResult> probe_with_retries(netlink::Prober &prober,
 	return results;
 }
 
-const Route *longest_match(std::span<const Route> routes, const Address &address)
-{
-	const Route *best = nullptr;
-
-	for (const auto &route : routes)
-		if (route.prefix.contains(address) &&
-		    (!best || route.prefix.length > best->prefix.length))
-			best = &route;
-	return best;
-}
-
 std::optional<model::LocalTopology> infer_topology(const netlink::Device &device,
 						   std::span<const Route> routes,
 						   std::span<const EvProfile> profiles)
 {
 	for (const auto &address : device.addresses) {
-		const auto *home = longest_match(routes, address);
+		const auto *home = model::longest_match(routes, address);
 		const auto *profile =
 			home ? profile_of(*home, profiles, model::validate_leaf_profile) : nullptr;
 		if (!profile)
@@ -115,11 +96,6 @@ std::optional<model::LocalTopology> infer_topology(const netlink::Device &device
 		return topology;
 	}
 	return std::nullopt;
-}
-
-model::Loop loop_to_leaf(unsigned spine, unsigned leaf)
-{
-	return {.kind = model::Loop::Kind::detour, .spine = spine, .via = spine, .far_leaf = leaf};
 }
 
 } // namespace mrc::ip

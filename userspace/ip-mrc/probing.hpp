@@ -13,23 +13,15 @@ namespace mrc::ip {
 // Far above any fabric's round trip, and above the pauses of a busy host.
 constexpr std::chrono::milliseconds default_probe_timeout{200};
 
-[[nodiscard]] netlink::Probe probe_along(const netlink::Path &path);
-
 // Sends again each probe that timed out, until a few rounds have brought no new answer.
 [[nodiscard]] std::vector<netlink::ProbeResult>
 probe_with_retries(netlink::Prober &prober, netlink::Ifindex ifindex,
 		   std::span<const netlink::Probe> probes, std::chrono::microseconds timeout);
-
-[[nodiscard]] const netlink::Route *longest_match(std::span<const netlink::Route> routes,
-						  const Address &address);
 
 // The two-tier fabric that the routes and templates describe, if they do. The route that covers the
 // device's own address tells which leaf is ours.
 [[nodiscard]] std::optional<model::LocalTopology>
 infer_topology(const netlink::Device &device, std::span<const netlink::Route> routes,
 	       std::span<const netlink::EvProfile> profiles);
-
-// From our leaf over a spine to another leaf, and back by the same links.
-[[nodiscard]] model::Loop loop_to_leaf(unsigned spine, unsigned leaf);
 
 } // namespace mrc::ip

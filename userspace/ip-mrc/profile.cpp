@@ -2,7 +2,9 @@
 // ip mrc profile and ip mrc cc: the two kinds of numbered profile.
 
 #include "common/units.hpp"
+#include "model/paths.hpp"
 #include "objects.hpp"
+#include "proto/nscc_profile.h"
 
 #include <charconv>
 #include <cmath>
@@ -119,17 +121,65 @@ Parsed<Profile> parse_key(Args &args)
 }
 
 template <typename Profile, auto Get, auto List>
-void show(Session &session, Args &args)
+std::vector<Profile> select(Session &session, Args &args)
 {
 	DeviceName dev;
 
 	if (args.empty() || args.next_is("dev")) {
 		args.options({option("dev", dev)});
-		session.print_each((session.kernel().*List)(session.devices(dev)));
-	} else {
-		const auto key = parse_key<Profile>(args).in(session);
-		session.print_each(std::vector{(session.kernel().*Get)(key.ifindex, key.id)});
+		return (session.kernel().*List)(session.devices(dev));
 	}
+
+	const auto key = parse_key<Profile>(args).in(session);
+	return {(session.kernel().*Get)(key.ifindex, key.id)};
+}
+
+// What is derived depends on the round trip, and so differs from peer to peer.
+void add_values_in_effect(Session &session, const CcProfile &profile, Record &record)
+{
+	const auto routes = session.kernel().routes(profile.ifindex);
+	std::map<Address, Record> by_peer;
+	std::vector<Record> peers;
+
+	for (const auto &conn : session.kernel().connections(profile.ifindex)) {
+		const auto *route = model::longest_match(routes, conn.peer);
+
+		if (conn.state == netlink::ConnState::ready &&
+		    (route ? route->cc_profile : 0) == profile.id)
+			by_peer[conn.peer] =
+				Record{}.pair("peer", conn.peer)
+					.time("base_rtt",
+					      profile.base_rtt_ns.value_or(conn.base_rtt_ns))
+					.time("target_delay", conn.target_delay_ns)
+					.size("max_cwnd", conn.max_cwnd);
+	}
+	peers.reserve(by_peer.size());
+	for (const auto &entry : by_peer)
+		peers.push_back(entry.second);
+
+	const auto fixed =
+		Record{}.pair("gamma", factor_of(profile.gamma.value_or(MRC_NSCC_GAMMA)))
+			.pair("max_md_jump",
+			      factor_of(profile.max_md_jump.value_or(MRC_NSCC_MAX_MD_JUMP)))
+			.pair("qa_gate", profile.qa_gate.value_or(MRC_NSCC_QA_GATE));
+	record.shown(session.style().details).line().text("in effect:").text(fixed.as_text());
+	record.text(peers.empty() ? "(the rest is derived for each peer, once there is one)" : "");
+	record.json("in_effect", fixed).lines("peers", peers);
+}
+
+void show_cc(Session &session, Args &args)
+{
+	std::vector<Record> records;
+
+	for (const auto &profile :
+	     select<CcProfile, &netlink::Client::cc_profile, &netlink::Client::cc_profiles>(session,
+											    args)) {
+		records.push_back(
+			describe(profile, session.name_of(profile.ifindex), session.style()));
+		if (session.style().details || session.style().json)
+			add_values_in_effect(session, profile, records.back());
+	}
+	session.print(records);
 }
 
 template <typename Profile, auto Parse>
@@ -175,12 +225,10 @@ std::vector<Record> describe_all(const auto &parts)
 
 constexpr Object profile_object{
 	"profile", ev_usage,
-	show<EvProfile, &netlink::Client::ev_profile, &netlink::Client::ev_profiles>,
+	show_selected<
+		select<EvProfile, &netlink::Client::ev_profile, &netlink::Client::ev_profiles>>,
 	verbs<EvProfile, parse_ev_profile>};
-constexpr Object cc_object{
-	"cc", cc_usage,
-	show<CcProfile, &netlink::Client::cc_profile, &netlink::Client::cc_profiles>,
-	verbs<CcProfile, parse_cc_profile>};
+constexpr Object cc_object{"cc", cc_usage, show_cc, verbs<CcProfile, parse_cc_profile>};
 
 Parsed<EvProfile> parse_ev_profile(Args &args)
 {

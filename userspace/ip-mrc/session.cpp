@@ -93,4 +93,9 @@ void Session::print_text(std::string_view line)
 		throw_errno("cannot write the output");
 }
 
+void Session::warn(std::string_view text)
+{
+	err_ << "Warning: " << text << (text.ends_with('?') ? "\n" : ".\n");
+}
+
 } // namespace mrc::ip

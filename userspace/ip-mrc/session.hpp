@@ -37,7 +37,10 @@ struct Style {
 
 class Session {
 public:
-	Session(const Style &style, std::ostream &out) : style_{style}, out_{out} {}
+	Session(const Style &style, std::ostream &out, std::ostream &err)
+		: style_{style}, out_{out}, err_{err}
+	{
+	}
 
 	[[nodiscard]] const Style &style() const { return style_; }
 	// These connect when first used, so that help and syntax errors need no module.
@@ -62,6 +65,7 @@ public:
 	// One line of JSON, or text that is flushed.
 	void print_now(const Record &record);
 	void print_text(std::string_view line);
+	void warn(std::string_view text);
 
 	// Prints those objects that are wanted, by the describe() for their kind.
 	void print_each(const auto &objects, auto wanted)
@@ -82,6 +86,7 @@ public:
 private:
 	Style style_;
 	std::ostream &out_;
+	std::ostream &err_;
 	std::optional<netlink::Client> kernel_;
 	std::optional<netlink::Links> links_;
 	std::map<Ifindex, std::string> names_;

@@ -113,6 +113,7 @@ void start_hosts(const Settings &settings, const std::string &folder)
 {
 	std::vector<Startup> startups;
 
+	write_file(folder + "/" + model::names_file, model::fabric_names(settings.fabric));
 	for (unsigned index = 0; index < settings.fabric.topology.hosts; index++) {
 		const Host host{index, folder};
 		write_file(host.file("toml"), model::host_toml(settings.fabric, index));

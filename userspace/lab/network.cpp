@@ -95,14 +95,9 @@ void Network::build_node(const Node &node)
 	const auto ports = fabric.topology.ports(node);
 	const bool bridge = !node.is_host() && !fabric.is_srv6();
 	auto &rtnl = at(node);
-	netlink::Ifindex own = 0;
+	const netlink::Ifindex own =
+		bridge ? rtnl.add_device(bridge_device, "bridge").ifindex : rtnl.index("lo");
 
-	if (node.is_host())
-		own = rtnl.index("lo");
-	else if (bridge)
-		own = rtnl.add_device(bridge_device, "bridge").ifindex;
-	else
-		own = rtnl.add_device(model::sid_device, "dummy").ifindex;
 	rtnl.set_up(own, true);
 
 	if (settings_.shaped())

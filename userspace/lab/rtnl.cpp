@@ -185,8 +185,9 @@ void Rtnl::add_route(const model::Route &route, const std::optional<NextHop> &ne
 {
 	const bool shared = route.action == Action::forward;
 	const bool discard = route.action == Action::discard;
+	const unsigned char type = shared ? RTN_UNICAST : RTN_LOCAL;
 	Request request{RTM_NEWROUTE, NLM_F_CREATE | (shared ? NLM_F_APPEND : NLM_F_EXCL),
-			route_header(route.to, discard ? RTN_BLACKHOLE : RTN_UNICAST)};
+			route_header(route.to, discard ? std::uint8_t{RTN_BLACKHOLE} : type)};
 
 	request(RTA_DST, route.to.address);
 	if (shared && next) {

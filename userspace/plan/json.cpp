@@ -62,13 +62,13 @@ std::string switch_json(const model::Fabric &fabric, const model::Node &node)
 	for (const auto &port : fabric.topology.ports(node))
 		ports.push_back({{"name", fabric.topology.interface(port)},
 				 {"address", fabric.port_address(port).text()},
-				 {"peer", port.peer.name()},
+				 {"peer", fabric.topology.name(port.peer)},
 				 {"peer_port", fabric.topology.interface(port.opposite())}});
 	for (const auto &route : fabric.routes(node))
 		routes.push_back(route_json(fabric, route));
 
 	const Json json{{"version", format_version},
-			{"name", node.name()},
+			{"name", fabric.topology.name(node)},
 			{"mtu", fabric.mtu},
 			{"block_bits", model::default_block_bits},
 			{"usid_bits", model::usid_bits},

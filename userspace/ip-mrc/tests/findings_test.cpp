@@ -64,6 +64,27 @@ TEST_CASE("a sound host draws no complaint")
 	CHECK(complaints(sound_device()).empty());
 }
 
+TEST_CASE("a refusal vouches for a peer only if probes have reached it")
+{
+	auto survey = sound_device();
+
+	survey.peer = {Address::parse("fd00::2"), ECONNREFUSED};
+	CHECK_THAT(complaints(survey), Contains("may or may not run MRC"));
+	survey.stretches.push_back({Stretch::Kind::path, 0, "the way", true});
+	CHECK(complaints(survey).empty());
+}
+
+TEST_CASE("a port's filter is blamed for one silent plane only if it drops by default")
+{
+	auto survey = sound_device();
+
+	survey.stretches[1].answers = false;
+	survey.firewall = {{"chain c", false, true, "eth1"}};
+	CHECK_THAT(complaints(survey), Catch::StartsWith("links: eth1 loses"));
+	survey.firewall[0].drops = true;
+	CHECK_THAT(complaints(survey), Catch::StartsWith("firewall:") && !Contains("links:"));
+}
+
 TEST_CASE("a route round the device says what it costs, and its remedy")
 {
 	auto survey = sound_device();

@@ -250,12 +250,14 @@ TEST_CASE("health puts faults first, and keeps the daemon's JSON")
 {
 	const std::string json =
 		R"({"dev":"mrc0","host":"h0","planes":[{"plane":0,"link":"plane0",)"
-		R"("state":"degraded","rtt_ns":4100,"loss":0.05}],"faults":[{"text":"It broke."}],)"
+		R"("state":"degraded","rtt_ns":4100,"loss":0.05}],"faults":[{"text":"It broke"}],)"
 		R"("drains":["plane 1"],"newer":true})";
 	const auto record = describe_health(Json::parse(json), {});
 
-	CHECK(record.as_text() ==
-	      "mrc0 host h0 1 fault\n    fault: It broke.\n    drained: plane 1\n"
-	      "    plane 0 link plane0 state degraded rtt 4.1us loss 5.0%");
+	CHECK_THAT(record.as_text(),
+		   Catch::Matches(
+			   "mrc0 host h0 1 fault, 1 drain\n"
+			   "    fault: It broke; since [-0-9]{10} [:0-9]{8}\n    drained: plane 1\n"
+			   "    plane 0 link plane0 state degraded rtt 4.1us loss 5.0%"));
 	CHECK(Value{record}.dump() == json);
 }

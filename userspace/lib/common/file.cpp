@@ -8,6 +8,7 @@
 #include <fcntl.h>
 
 #include <array>
+#include <cstdio>
 
 namespace mrc {
 
@@ -42,6 +43,16 @@ void write_file(const std::string &path, const std::string &text)
 
 	for (std::size_t done = 0; done < text.size();)
 		done += check(write(file.get(), &text[done], text.size() - done), action);
+}
+
+void replace_file(const std::string &path, const std::string &text)
+{
+	const auto draft = path + ".new";
+	const auto action = "write " + path;
+
+	write_file(draft, text);
+	check(fsync(open_file(draft, O_RDONLY).get()), action);
+	check(rename(draft.c_str(), path.c_str()), action);
 }
 
 } // namespace mrc

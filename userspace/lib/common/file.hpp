@@ -14,5 +14,7 @@ namespace mrc {
 [[nodiscard]] std::string read_all(int fd, std::size_t max_size = 16 << 20);
 [[nodiscard]] std::string read_file(const std::string &path);
 void write_file(const std::string &path, const std::string &text);
+// A crash leaves either the old text or the new.
+void replace_file(const std::string &path, const std::string &text);
 
 } // namespace mrc

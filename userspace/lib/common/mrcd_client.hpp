@@ -17,13 +17,18 @@ namespace mrc::daemon {
 constexpr sockaddr_un control_address{AF_UNIX, "\0mrcd"};
 constexpr socklen_t control_address_size = sizeof(sa_family_t) + sizeof("\0mrcd") - 1;
 
+// The owners of the kernel's objects that come from the daemon's file and drains, and of the
+// denials that come from its diagnoses.
+constexpr const char *config_owner = "mrcd";
+constexpr const char *health_owner = "mrcd-health";
+
 // Whether the other end of a local socket is root, or our own user.
 [[nodiscard]] bool is_trusted(const Fd &socket);
 
 // Throws if no daemon listens, or if another user has taken the name.
 [[nodiscard]] Fd connect_to_daemon();
 
-// Sends "health" or "reload", and returns the JSON object that answers it.
+// Sends a request, such as "health", and returns the JSON object that answers it.
 [[nodiscard]] std::string ask(std::string_view request);
 
 } // namespace mrc::daemon

@@ -27,11 +27,16 @@ constexpr std::uint64_t kilo = 1000, mega = kilo * kilo, giga = mega * kilo, ter
 constexpr std::uint64_t kibi = 1024, mebi = kibi * kibi, gibi = mebi * kibi, tebi = gibi * kibi;
 
 // Of the names for one scale, the first is the one that is printed.
-constexpr auto rate_units = std::to_array<Unit>(
-	{{"bit", 1}, {"Kbit", kilo}, {"Mbit", mega}, {"Gbit", giga}, {"Tbit", tera}});
 constexpr auto time_units = std::to_array<Unit>(
 	{{"ns", 1}, {"us", kilo}, {"ms", mega}, {"s", giga}, {"min", 60 * giga}});
 // clang-format off
+constexpr auto rate_units = std::to_array<Unit>({
+	{"bit", 1},
+	{"Kbit", kilo}, {"K", kilo}, {"Kb", kilo},
+	{"Mbit", mega}, {"M", mega}, {"Mb", mega},
+	{"Gbit", giga}, {"G", giga}, {"Gb", giga},
+	{"Tbit", tera}, {"T", tera}, {"Tb", tera},
+});
 constexpr auto size_units = std::to_array<Unit>({
 	{"B", 1}, {"", 1},
 	{"KiB", kibi}, {"k", kibi}, {"kb", kibi},
@@ -122,7 +127,36 @@ std::uint64_t parse_number(std::string_view text, std::uint64_t min, std::uint64
 
 std::uint64_t parse_rate(std::string_view text)
 {
-	return parse(text, rate_units, "a rate, such as 100gbit or 500mbit");
+	const auto bare = text.ends_with("/s") ? text.substr(0, text.size() - 2) : text;
+
+	// "GB" is in bytes, and so to tc is "gbps".
+	if (bare.ends_with('B') || !scaled(bare, rate_units))
+		refuse_text(text, "is not a rate in bits, such as 100gbit, 100G or 500Mb/s");
+	return parse(bare, rate_units, "a rate");
+}
+
+std::uint8_t parse_dscp(std::string_view text)
+{
+	const auto is = [&](std::string_view name, std::size_t digits) {
+		return text.size() == name.size() + digits &&
+		       std::ranges::equal(
+			       text.substr(0, name.size()), name, {},
+			       [](unsigned char letter) { return std::tolower(letter); });
+	};
+	const auto digit = [&](std::size_t at) { return static_cast<unsigned>(text[at] - '0'); };
+
+	if (is("default", 0) || is("be", 0))
+		return 0;
+	if (is("ef", 0))
+		return 46;
+	if (is("cs", 1) && digit(2) < 8)
+		return 8 * digit(2);
+	if (is("af", 2) && digit(2) - 1 < 4 && digit(3) - 1 < 3)
+		return 8 * digit(2) + 2 * digit(3);
+	if (text.empty() || digit(0) > 9)
+		refuse_text(text,
+			    "is not a DSCP: 0 to 63, CS0 to CS7, AF11 to AF43, EF or default");
+	return parse_number(text, 0, 63);
 }
 
 std::chrono::nanoseconds parse_time(std::string_view text)

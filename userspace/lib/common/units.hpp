@@ -16,8 +16,11 @@ namespace mrc {
 [[nodiscard]] std::uint64_t
 parse_number(std::string_view text, std::uint64_t min = 0,
 	     std::uint64_t max = std::numeric_limits<std::uint64_t>::max());
-// In bits per second: bit, kbit, mbit, gbit or tbit, which are powers of 1000.
+// In bits per second: bit; or k, m, g or t, which are powers of 1000, with bit or b or neither. Any
+// may end in /s.
 [[nodiscard]] std::uint64_t parse_rate(std::string_view text);
+// A number, or a standard name such as AF11 or CS6.
+[[nodiscard]] std::uint8_t parse_dscp(std::string_view text);
 // ns, us, ms, s or min. Only 0 may go without a unit.
 [[nodiscard]] std::chrono::nanoseconds parse_time(std::string_view text);
 // In bytes: bare or b; k, m, g or t, with b or ib or neither, which are powers of 1024.

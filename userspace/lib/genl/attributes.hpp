@@ -129,15 +129,4 @@ private:
 	std::array<nlattr *, 64> by_type_; // no higher type is read
 };
 
-// Runs a request, and ignores its failure if the errno is among `harmless`.
-void unless(std::initializer_list<int> harmless, const auto &request)
-{
-	try {
-		request();
-	} catch (const Error &error) {
-		if (std::ranges::find(harmless, error.number()) == harmless.end())
-			throw;
-	}
-}
-
 } // namespace mrc::netlink

@@ -104,6 +104,8 @@ Link read_link(nlmsghdr &message)
 		  .carrier = (header.ifi_flags & IFF_LOWER_UP) != 0};
 
 	reader(IFLA_IFNAME, link.name);
+	if (auto *list = reader.find(IFLA_PROP_LIST))
+		Reader{list}(IFLA_ALT_IFNAME, link.alternative_names);
 	reader(IFLA_IFALIAS, link.alias);
 	reader(IFLA_PARENT_DEV_BUS_NAME, link.bus);
 	reader(IFLA_PARENT_DEV_NAME, link.bus_id);
@@ -279,6 +281,31 @@ void Links::forget(Ifindex ifindex, const Address &neighbour)
 		socket_.transact(neighbour_request(RTM_DELNEIGH, 0, ifindex, neighbour).get(),
 				 "forget " + neighbour.text());
 	});
+}
+
+std::vector<NeighbourTable> Links::neighbour_tables()
+{
+	std::vector<NeighbourTable> tables;
+	const auto keep = [&](nlmsghdr &reply) {
+		const int family = header_of<ndtmsg>(reply).ndtm_family;
+		const Reader reader{reply, sizeof(ndtmsg)};
+		ndt_config config{};
+		ndt_stats stats{};
+
+		// The other messages have only one device's settings.
+		if (!is_ip(family) || !reader.find(NDTA_CONFIG) || !reader.find(NDTA_STATS))
+			return;
+		nla_memcpy(&config, reader.find(NDTA_CONFIG), sizeof(config));
+		nla_memcpy(&stats, reader.find(NDTA_STATS), sizeof(stats));
+		tables.push_back({family == AF_INET ? "ipv4" : "ipv6", config.ndtc_entries, 0,
+				  stats.ndts_table_fulls});
+		reader(NDTA_THRESH3, tables.back().limit);
+	};
+
+	socket_.dump(
+		Request{RTM_GETNEIGHTBL, 0, ndtmsg{}}.get(), "list the neighbour tables",
+		[&] { tables.clear(); }, keep);
+	return tables;
 }
 
 } // namespace mrc::netlink

@@ -11,6 +11,7 @@ namespace mrc::netlink {
 struct Link {
 	Ifindex ifindex = 0;
 	std::string name{};
+	std::vector<std::string> alternative_names{};
 	std::string kind{}; // "mrc", "veth"; empty for hardware
 	std::string alias{};
 	std::string bus{};    // of its hardware, such as "pci"
@@ -20,6 +21,19 @@ struct Link {
 	std::uint32_t mtu = 0;
 	bool up = false;
 	bool carrier = false;
+
+	[[nodiscard]] bool is_called(const std::string &wanted) const
+	{
+		return name == wanted || std::ranges::count(alternative_names, wanted) != 0;
+	}
+};
+
+// The kernel has one for each IP version, which all namespaces share.
+struct NeighbourTable {
+	std::string family{}; // as in its sysctls: "ipv4" or "ipv6"
+	std::uint32_t entries = 0;
+	std::uint32_t limit = 0;
+	std::uint64_t overflows = 0;
 };
 
 // A refusal throws Error.
@@ -54,6 +68,7 @@ public:
 	// Starts to resolve a neighbour afresh. It replaces even a permanent entry.
 	void solicit(Ifindex ifindex, const Address &neighbour);
 	void forget(Ifindex ifindex, const Address &neighbour);
+	[[nodiscard]] std::vector<NeighbourTable> neighbour_tables();
 
 protected:
 	[[nodiscard]] Socket &socket() { return socket_; }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -43,6 +44,17 @@ public:
 	{
 	}
 };
+
+// Runs a request, and ignores its failure if the errno is among `harmless`.
+void unless(std::initializer_list<int> harmless, const auto &request)
+{
+	try {
+		request();
+	} catch (const Error &error) {
+		if (std::ranges::find(harmless, error.number()) == harmless.end())
+			throw;
+	}
+}
 
 // A socket stays in the network namespace where it was made. For one thread at a time.
 class Socket {

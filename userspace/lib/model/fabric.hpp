@@ -13,8 +13,9 @@
 
 namespace mrc::model {
 
-// Linux ties a SID to a device, which must be one that never goes down.
-constexpr const char *sid_device = "sr0";
+// Linux ties a SID to a device, which must be one that is always there and never goes down. A route
+// by the loopback device has to be of the type "local", or the kernel makes it reject packets.
+constexpr const char *sid_device = "lo";
 
 struct Route {
 	enum class Action {

@@ -4,7 +4,9 @@
 
 #include "common/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 namespace mrc::model {
 namespace {
@@ -43,14 +45,69 @@ std::string toml_routes(const HostRouting &routing)
 	return text + "]\n";
 }
 
+// The names on every plane of the switches with those indexes. Only a site has any to give.
+std::string toml_switches(const Topology &topology, const std::string &table, Role role,
+			  unsigned first, unsigned end)
+{
+	std::string text;
+
+	for (unsigned index = first; topology.site && index < end; index++) {
+		std::vector<std::string> names;
+
+		for (unsigned plane = 0; plane < topology.planes; plane++)
+			if (topology.site->names.contains({role, plane, index}))
+				names.push_back(topology.name({role, plane, index}));
+		if (!names.empty())
+			text += fmt::format("{} = [\"{}\"]\n", index, fmt::join(names, "\", \""));
+	}
+	return text.empty() ? text : "\n[" + table + "]\n" + text;
+}
+
+// Those of the host's cables, and of its leaves' uplinks.
+std::string toml_ports(const Topology &topology, unsigned host)
+{
+	std::string text = "\n[device.topology.ports]\n";
+	const auto add = [&](const Port &port) {
+		text += fmt::format("\"{} {}\" = [\"{}\", \"{}\"]\n", topology.name(port.node),
+				    topology.name(port.peer), topology.interface(port),
+				    topology.interface(port.opposite()));
+	};
+
+	for (const Port &cable : topology.ports(Node::host(host))) {
+		add(cable);
+		for (const Port &port : topology.ports(cable.peer))
+			if (!port.peer.is_host())
+				add(port);
+	}
+	return text;
+}
+
+// Without switches to probe, a host learns of its planes from the next hosts.
+std::string toml_peers(const Fabric &fabric, unsigned host)
+{
+	std::vector<std::string> peers;
+
+	for (unsigned next = 1; next < std::min(3U, fabric.topology.hosts); next++)
+		peers.push_back(
+			fabric.host_address((host + next) % fabric.topology.hosts).address.text());
+	return peers.empty() ? "" : fmt::format("peers = [\"{}\"]\n", fmt::join(peers, "\", \""));
+}
+
 std::string toml_topology(const Topology &topology, unsigned host)
 {
+	const unsigned leaf = topology.leaf_of(host);
 	auto text =
 		fmt::format("\n[device.topology]\nhost = \"{}\"\nleaf = {}\nleaf_profile = {}\n",
-			    Node::host(host).name(), topology.leaf_of(host), leaf_profile);
+			    topology.name(Node::host(host)), leaf, leaf_profile);
 	if (topology.spines)
 		text += fmt::format("spine_profile = {}\n", spine_profile);
-	return text;
+	text += fmt::format("names_file = \"{}\"\n", names_file);
+	if (!topology.site)
+		return text;
+	return text +
+	       toml_switches(topology, "device.topology.leaves", Role::leaf, leaf, leaf + 1) +
+	       toml_switches(topology, "device.topology.spines", Role::spine, 0, topology.spines) +
+	       toml_ports(topology, host);
 }
 
 std::string toml_profile(const Fabric &fabric, const netlink::EvProfile &profile)
@@ -73,7 +130,7 @@ std::string toml_profile(const Fabric &fabric, const netlink::EvProfile &profile
 
 std::string batch_plane(const Fabric &fabric, const Port &port)
 {
-	auto text = fmt::format("plane add {} dev {} index {}", fabric.topology.interface(port),
+	auto text = fmt::format("plane replace {} dev {} index {}", fabric.topology.interface(port),
 				host_device, port.plane);
 	if (fabric.is_srv6())
 		text += " via " + fabric.neighbour(port).text();
@@ -84,7 +141,7 @@ std::string batch_plane(const Fabric &fabric, const Port &port)
 
 std::string batch_profile(const Fabric &fabric, const netlink::EvProfile &profile)
 {
-	auto text = fmt::format("profile add {} dev {} type srv6 encap {} sid {}", profile.id,
+	auto text = fmt::format("profile replace {} dev {} type srv6 encap {} sid {}", profile.id,
 				host_device, encapsulation(fabric), profile.sid->text());
 
 	for (const auto &field : profile.fields) {
@@ -121,6 +178,20 @@ HostRouting host_routing(const Fabric &fabric, unsigned host)
 	return routing;
 }
 
+std::string fabric_names(const Fabric &fabric)
+{
+	const auto &topology = fabric.topology;
+	auto text = "version = 1\n" +
+		    toml_switches(topology, "leaves", Role::leaf, 0, topology.leaves) +
+		    toml_switches(topology, "spines", Role::spine, 0, topology.spines) +
+		    "\n[hosts]\n";
+
+	for (unsigned host = 0; host < topology.hosts; host++)
+		text += fmt::format("\"{}\" = \"{}\"\n", fabric.host_address(host).address.text(),
+				    topology.name(Node::host(host)));
+	return text;
+}
+
 std::string host_toml(const Fabric &fabric, unsigned host)
 {
 	const auto routing = host_routing(fabric, host);
@@ -128,7 +199,7 @@ std::string host_toml(const Fabric &fabric, unsigned host)
 				host_device, fabric.host_address(host).text());
 
 	if (!fabric.is_srv6())
-		return text + toml_planes(fabric, host);
+		return text + toml_peers(fabric, host) + toml_planes(fabric, host);
 
 	text += fmt::format("locator = \"{}\"\n", fabric.sids.locator().text());
 	text += toml_planes(fabric, host) + toml_routes(routing) +
@@ -141,8 +212,8 @@ std::string host_toml(const Fabric &fabric, unsigned host)
 std::string host_batch(const Fabric &fabric, unsigned host)
 {
 	const auto routing = host_routing(fabric, host);
-	auto text =
-		fmt::format("dev add {} address {}", host_device, fabric.host_address(host).text());
+	auto text = fmt::format("dev replace {} address {}", host_device,
+				fabric.host_address(host).text());
 
 	text += fabric.is_srv6() ? " locator " + fabric.sids.locator().text() + "\n" : "\n";
 	for (const auto &port : fabric.topology.ports(Node::host(host)))
@@ -150,8 +221,8 @@ std::string host_batch(const Fabric &fabric, unsigned host)
 	for (const auto &profile : routing.profiles)
 		text += batch_profile(fabric, profile);
 	for (const auto &route : routing.routes)
-		text += fmt::format("route add {} dev {} profile {} leaf {}\n", route.prefix.text(),
-				    host_device, route.ev_profile, route.leaf);
+		text += fmt::format("route replace {} dev {} profile {} leaf {}\n",
+				    route.prefix.text(), host_device, route.ev_profile, route.leaf);
 	return text;
 }
 

@@ -19,9 +19,14 @@ struct HostRouting {
 // Empty without SRv6, where a device needs only its planes and an address.
 [[nodiscard]] HostRouting host_routing(const Fabric &fabric, unsigned host);
 
+// The names of all hosts and switches. Every host has the same, beside its own file, so that its
+// own file need not change when the fabric grows.
+constexpr const char *names_file = "fabric.names";
+[[nodiscard]] std::string fabric_names(const Fabric &fabric);
+
 // For mrcd.
 [[nodiscard]] std::string host_toml(const Fabric &fabric, unsigned host);
-// For "ip-mrc -batch".
+// For "ip-mrc -batch". It can be run again.
 [[nodiscard]] std::string host_batch(const Fabric &fabric, unsigned host);
 
 } // namespace mrc::model

@@ -59,14 +59,6 @@ Address take(Usids &usids, const Prefix &block)
 	return sid;
 }
 
-std::string fill(std::string pattern, unsigned plane, unsigned index)
-{
-	for (const auto &[hole, value] : {std::pair{"{plane}", plane}, {"{index}", index}})
-		for (auto at = pattern.find(hole); at != std::string::npos; at = pattern.find(hole))
-			pattern.replace(at, std::string_view{hole}.size(), std::to_string(value));
-	return pattern;
-}
-
 void require(bool condition, const char *what)
 {
 	if (!condition)
@@ -114,6 +106,21 @@ void validate_spine_profile(const EvProfile &profile)
 		"have a block of at most 64 bits");
 }
 
+bool Element::contains(const Element &other) const
+{
+	return plane == other.plane && (!spine || spine == other.spine) &&
+	       (!leaf || leaf == other.leaf) && (!host || host == other.host);
+}
+
+Loop loop_to(const Element &element)
+{
+	if (!element.spine)
+		return {};
+	if (!element.leaf)
+		return {Loop::Kind::spine, *element.spine};
+	return {.kind = Loop::Kind::far, .spine = *element.spine, .far_leaf = *element.leaf};
+}
+
 unsigned LocalTopology::spines() const
 {
 	return spine_profile ? field_of(*spine_profile, FieldSource::uplink).count.value_or(0) : 0;
@@ -121,12 +128,29 @@ unsigned LocalTopology::spines() const
 
 std::string LocalTopology::name_leaf(unsigned plane, unsigned index) const
 {
-	return fill(leaf_name, plane, index);
+	return names.leaves.of(plane, index);
 }
 
 std::string LocalTopology::name_spine(unsigned plane, unsigned index) const
 {
-	return fill(spine_name, plane, index);
+	return names.spines.of(plane, index);
+}
+
+std::string LocalTopology::name_link(const Element &element) const
+{
+	const std::string its_leaf = name_leaf(element.plane, element.leaf.value_or(leaf));
+
+	if (element.spine && !element.host)
+		return fmt::format("link {} {}", its_leaf,
+				   name_spine(element.plane, *element.spine));
+	return fmt::format("link {} {}", element.host ? names.host(*element.host) : host, its_leaf);
+}
+
+std::string LocalTopology::name_switch(const Element &element) const
+{
+	return "switch " + (element.spine && !element.leaf
+				    ? name_spine(element.plane, *element.spine)
+				    : name_leaf(element.plane, element.leaf.value_or(leaf)));
 }
 
 netlink::Probe LocalTopology::probe(unsigned plane, const Loop &loop) const
@@ -137,12 +161,15 @@ netlink::Probe LocalTopology::probe(unsigned plane, const Loop &loop) const
 
 	// With the encapsulation of data, the probe is forwarded as data would be.
 	probe.encap = profile.encap.value_or(netlink::Encap::seg6);
-	if (loop.kind != Loop::Kind::detour) {
+	if (loop.kind == Loop::Kind::leaf || loop.kind == Loop::Kind::spine) {
 		probe.sid = expand(profile, {plane, loop.spine, leaf, address});
 		return probe;
 	}
 
-	const Address home = expand(profile, {plane, loop.via, leaf, address});
+	// The spines by which the far leaf is reached, last first.
+	const auto trips = loop.kind == Loop::Kind::far ? std::vector{loop.spine}
+							: std::vector{loop.spine, loop.via};
+	const Address home = expand(profile, {plane, trips.back(), leaf, address});
 	const Prefix block{home.masked(block_len(profile)), block_len(profile)};
 	const Field up = usid_of(profile, FieldSource::uplink);
 	const Field down = usid_of(profile, FieldSource::leaf);
@@ -150,7 +177,7 @@ netlink::Probe LocalTopology::probe(unsigned plane, const Loop &loop) const
 	const auto trip =
 		std::min<std::size_t>((up.offset - block.length) / usid_bits, usids.size());
 
-	for (const unsigned spine : {loop.spine, loop.via}) {
+	for (const unsigned spine : trips) {
 		const Address away = expand(profile, {plane, spine, loop.far_leaf, address});
 		usids.insert(usids.begin() + static_cast<long>(trip),
 			     {away.get(up), away.get(down)});
@@ -161,15 +188,28 @@ netlink::Probe LocalTopology::probe(unsigned plane, const Loop &loop) const
 	return probe;
 }
 
-Site LocalTopology::site_of(const netlink::Path &path) const
+bool LocalTopology::describes(const netlink::Path &path) const
 {
+	return path.sid && (path.ev_profile == leaf_profile.id ||
+			    (spine_profile && path.ev_profile == spine_profile->id));
+}
+
+Element LocalTopology::way_of(const netlink::Path &path) const
+{
+	Element way{.plane = path.plane, .host = path.peer};
+
 	if (!spine_profile || path.ev_profile != spine_profile->id || !path.sid)
-		return {path.plane, std::nullopt};
+		return way;
 
-	const TemplateField &uplink = field_of(*spine_profile, FieldSource::uplink);
-	const unsigned spine = path.sid->get({uplink.offset, uplink.width}) - uplink.base;
-
-	return {path.plane, spine < spines() ? std::optional{spine} : std::nullopt};
+	const auto read = [&](FieldSource source) {
+		const TemplateField &field = field_of(*spine_profile, source);
+		return path.sid->get({field.offset, field.width}) - field.base;
+	};
+	if (read(FieldSource::uplink) < spines()) {
+		way.spine = read(FieldSource::uplink);
+		way.leaf = read(FieldSource::leaf);
+	}
+	return way;
 }
 
 netlink::Denial denial_for(const Element &element, const std::optional<LocalTopology> &topology)

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "model/names.hpp"
 #include "model/path_template.hpp"
 
 #include <set>
@@ -11,20 +12,13 @@
 
 namespace mrc::model {
 
-// Where this host can locate a fault: at a spine or the link to it; with no spine, at its leaf.
-struct Site {
-	unsigned plane = 0;
-	std::optional<unsigned> spine;
-
-	auto operator<=>(const Site &) const = default;
-};
-
 // A probe's path, which leads back to this host. Each kind lists the switches that it crosses.
 struct Loop {
 	enum class Kind {
 		leaf,	// leaf
 		spine,	// leaf, spine, leaf
 		detour, // leaf, via, far_leaf, spine, far_leaf, via, leaf
+		far,	// leaf, spine, far_leaf, spine, leaf
 	};
 
 	Kind kind = Kind::leaf;
@@ -35,15 +29,29 @@ struct Loop {
 	auto operator<=>(const Loop &) const = default;
 };
 
-// A plane; or on it a leaf, a spine, the link between the two, or a leaf's link to a host.
+// A part of the fabric, given as what the paths through it have in common. Every path on a plane
+// starts with this host's link and leaf, so those go without saying:
+//
+//   plane         the plane, this host's link or its leaf
+//   spine         a spine, or the link to it from this host's leaf
+//   leaf          another leaf
+//   spine, leaf   the link between the two
+//   leaf, host    the link to a peer; with no leaf, to one under this host's leaf
 struct Element {
 	unsigned plane = 0;
-	std::optional<unsigned> leaf{};
 	std::optional<unsigned> spine{};
+	std::optional<unsigned> leaf{};
 	std::optional<Address> host{};
 
-	bool operator==(const Element &) const = default;
+	// Whether every path through `other` goes through this.
+	[[nodiscard]] bool contains(const Element &other) const;
+	[[nodiscard]] bool is_far() const { return leaf || host; }
+
+	auto operator<=>(const Element &) const = default;
 };
+
+// To the farthest switch of the element, and back by the same links.
+[[nodiscard]] Loop loop_to(const Element &element);
 
 struct LocalTopology {
 	std::string host;
@@ -52,16 +60,21 @@ struct LocalTopology {
 	std::set<unsigned> far_leaves;
 	netlink::EvProfile leaf_profile;
 	std::optional<netlink::EvProfile> spine_profile;
-	std::string leaf_name = "p{plane}leaf{index}";
-	std::string spine_name = "p{plane}spine{index}";
+	Names names;
 
 	[[nodiscard]] unsigned spines() const;
 	[[nodiscard]] std::string name_leaf(unsigned plane, unsigned index) const;
 	[[nodiscard]] std::string name_spine(unsigned plane, unsigned index) const;
+	// "link NODE PEER", with the end nearer the hosts first.
+	[[nodiscard]] std::string name_link(const Element &element) const;
+	// "switch NAME", for that end of the link which is farther from this host.
+	[[nodiscard]] std::string name_switch(const Element &element) const;
 
 	[[nodiscard]] netlink::Probe probe(unsigned plane, const Loop &loop) const;
-	// The plane of a path to a peer, and the spine if it crosses one.
-	[[nodiscard]] Site site_of(const netlink::Path &path) const;
+	// Whether the path comes from one of the two profiles.
+	[[nodiscard]] bool describes(const netlink::Path &path) const;
+	// The path's plane and peer, and the spine and far leaf if it is known to cross them.
+	[[nodiscard]] Element way_of(const netlink::Path &path) const;
 };
 
 // These throw std::invalid_argument if probes cannot be derived from the profile.

@@ -2,8 +2,11 @@
 
 #include "model/topology.hpp"
 
+#include "model/names.hpp"
+
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace mrc::model {
@@ -63,11 +66,37 @@ void Topology::validate() const
 		throw std::invalid_argument{"only an SRv6 fabric has leaves and spines"};
 }
 
+unsigned Topology::leaf_of(unsigned host) const
+{
+	return site ? site->hosts.at(host).leaf : host % leaves;
+}
+
+unsigned Topology::downlink_of(unsigned host) const
+{
+	return site ? site->hosts.at(host).downlink : host / leaves;
+}
+
+unsigned Topology::downlinks() const
+{
+	return 1 + (site ? std::ranges::max(site->hosts, {}, &Site::Place::downlink).downlink
+			 : downlink_of(hosts - 1));
+}
+
+std::string Topology::name(const Node &node) const
+{
+	return site ? site->names.at(node) : node.name();
+}
+
 std::vector<Node> Topology::nodes() const
 {
 	std::vector<Node> nodes;
 
 	nodes.reserve(hosts);
+	if (site) {
+		for (const auto &entry : site->names)
+			nodes.push_back(entry.first);
+		return nodes;
+	}
 	for (unsigned host = 0; host < hosts; host++)
 		nodes.push_back(Node::host(host));
 	for (unsigned plane = 0; plane < switched_planes(*this); plane++) {
@@ -79,26 +108,34 @@ std::vector<Node> Topology::nodes() const
 	return nodes;
 }
 
-Node Topology::find(const std::string &name) const
+Node Topology::find(const std::string &wanted) const
 {
 	const auto all = nodes();
 	for (const auto &node : all)
-		if (node.name() == name)
+		if (site ? folded(name(node)) == folded(wanted) : node.name() == wanted)
 			return node;
+	if (site)
+		throw std::invalid_argument{fmt::format("the cabling list has no \"{}\"", wanted)};
 
 	auto known = fmt::format("the hosts are h0 to h{}", hosts - 1);
 	if (all.size() > hosts)
 		known += fmt::format(", the switches {} to {}", all[hosts].name(),
 				     all.back().name());
-	throw std::invalid_argument{fmt::format("there is no \"{}\": {}", name, known)};
+	throw std::invalid_argument{fmt::format("there is no \"{}\": {}", wanted, known)};
 }
 
 std::vector<Port> Topology::ports(const Node &node) const
 {
+	std::vector<Port> ports;
+
+	if (site) {
+		for (auto entry = site->ports.lower_bound({node, {}});
+		     entry != site->ports.end() && entry->first.node == node; ++entry)
+			ports.push_back(entry->first);
+		return ports;
+	}
 	if (node.role == Role::leaf)
 		return leaf_ports(*this, node);
-
-	std::vector<Port> ports;
 	if (node.is_host())
 		for (unsigned plane = 0; plane < planes; plane++)
 			ports.push_back(host_port(*this, node.index, plane));
@@ -121,6 +158,8 @@ std::vector<Port> Topology::cables() const
 
 std::string Topology::interface(const Port &port) const
 {
+	if (site)
+		return site->ports.at(port);
 	if (port.node.is_host())
 		return fmt::format("plane{}", port.plane);
 	if (port.peer.role == Role::leaf)

@@ -53,7 +53,7 @@ void read_metrics(const Value &table, std::optional<Endpoint> &metrics)
 void read_probes(const Value &table, ProbeSettings &probes)
 {
 	table.expect_keys({"interval", "fast_interval", "timeout", "max_rate", "cpu", "fast_cpu",
-			   "loss_limit", "enabled"});
+			   "loss_limit", "delay_limit", "enabled"});
 	table.read("enabled", probes.enabled, &Value::boolean);
 	table.read("interval", probes.interval, &Value::time, 1ms, 60min);
 	table.read("fast_interval", probes.fast_interval, &Value::time, 100us, 1min);
@@ -62,6 +62,7 @@ void read_probes(const Value &table, ProbeSettings &probes)
 	table.read("cpu", probes.cpu, &Value::share, 0.0001, 1);
 	table.read("fast_cpu", probes.fast_cpu, &Value::share, 0.0001, 1);
 	table.read("loss_limit", probes.loss_limit, &Value::share, 0.001, 0.5);
+	table.read("delay_limit", probes.delay_limit, &Value::time, 1us, 10s);
 }
 
 void read_hold_down(const Value &table, HoldDownSettings &hold_down)

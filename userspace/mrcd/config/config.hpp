@@ -32,6 +32,7 @@ struct ProbeSettings {
 	double cpu = 0.01;
 	double fast_cpu = 0.1;
 	double loss_limit = 0.02;
+	Time delay_limit = std::chrono::microseconds{10};
 };
 
 struct HoldDownSettings {
@@ -57,6 +58,12 @@ struct DeviceConfig {
 	std::vector<netlink::Route> routes;
 	std::optional<LocalTopology> topology;
 	std::vector<Drain> drains;
+	std::vector<Address> peers; // to be probed even when there is no traffic
+
+	// What is wrong with a file that loads. With a mistake, no packet gets through.
+	std::vector<std::string> mistakes;
+	std::vector<std::string> warnings;
+	std::vector<std::string> lapsed_drains; // why a saved drain does not fit this file
 };
 
 struct Config {
@@ -67,6 +74,13 @@ struct Config {
 };
 
 constexpr std::size_t max_config_size = 32 << 20;
+constexpr std::size_t max_drains = 1024;
+
+// Whether the drains leave some plane in service.
+[[nodiscard]] bool has_plane_left(const DeviceConfig &device);
+// Why no link can be what the drain names, or else nothing.
+[[nodiscard]] std::optional<std::string> doubt_about(const Drain &drain,
+						     const DeviceConfig &device);
 
 // These throw ConfigError.
 [[nodiscard]] Config parse_config(std::string_view text, const std::string &file);

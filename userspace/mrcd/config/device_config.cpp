@@ -3,45 +3,36 @@
 #include "mrcd/config/tables.hpp"
 
 #include "common/units.hpp"
+#include "model/paths.hpp"
 
 #include <fmt/core.h>
 
-#include <net/if.h>
-#include <unistd.h>
+#include <linux/if.h>
 
 #include <algorithm>
-#include <climits>
 
 namespace mrc::daemon {
 namespace {
 
+using model::is_word;
 using netlink::EvProfile;
 using netlink::FieldSource;
 
 constexpr std::size_t max_addresses = 16;
-constexpr std::size_t max_drains = 1024;
-constexpr std::size_t max_name = 48;
+constexpr std::size_t max_peers = 16;
 constexpr std::uint16_t default_udp_port = 4971;
 constexpr std::uint64_t megabit = 1'000'000;
 
 using Names = std::set<std::string>;
 
-bool is_word(std::string_view text, std::size_t max)
-{
-	const auto is_plain = [](char letter) {
-		return letter > ' ' && letter <= '~' && letter != ':';
-	};
-
-	return !text.empty() && text.size() <= max && std::ranges::all_of(text, is_plain);
-}
-
-std::string read_interface(const Value &value, Names &taken)
+std::string read_interface(const Value &value, Names &taken, std::size_t max = IFNAMSIZ - 1)
 {
 	const std::string &name = value.string("eth0");
 
-	if (!is_word(name, IFNAMSIZ - 1) || name.find_first_of("/%") != std::string::npos ||
-	    name == "." || name == "..")
-		value.fail("invalid interface name; use 1 to 15 letters, digits and dashes");
+	if (!is_word(name, max) || name.find_first_of("/%") != std::string::npos || name == "." ||
+	    name == "..")
+		value.fail(fmt::format(
+			"invalid interface name; use 1 to {} letters, digits and dashes", max));
 	if (!taken.insert(name).second)
 		value.fail(
 			fmt::format("{} is named twice; give each device and plane its own", name));
@@ -84,7 +75,7 @@ netlink::Device read_settings(const Value &table)
 	const auto dscp = table.find("dscp");
 	const auto read_dscp = [&](std::string_view key, std::uint8_t usual) {
 		const auto value = dscp ? dscp->find(key) : std::nullopt;
-		return value ? value->number<std::uint8_t>(0, 63) : usual;
+		return value ? value->dscp() : usual;
 	};
 
 	if (dscp)
@@ -93,12 +84,13 @@ netlink::Device read_settings(const Value &table)
 	netlink::Device device{
 		.udp_port = default_udp_port,
 		.pkey = netlink::Device::default_pkey,
-		.dscp_data = read_dscp("data", 10),
-		.dscp_retx = read_dscp("retx", 12),
-		.dscp_no_trim = read_dscp("no_trim", 0),
-		.dscp_control = read_dscp("control", 48),
-		.dscp_trimmed = read_dscp("trimmed", 49),
-		.dscp_trimmed_last_hop = read_dscp("trimmed_last_hop", 50),
+		.dscp_data = read_dscp("data", netlink::Device::default_dscp_data),
+		.dscp_retx = read_dscp("retx", netlink::Device::default_dscp_retx),
+		.dscp_no_trim = read_dscp("no_trim", netlink::Device::default_dscp_no_trim),
+		.dscp_control = read_dscp("control", netlink::Device::default_dscp_control),
+		.dscp_trimmed = read_dscp("trimmed", netlink::Device::default_dscp_trimmed),
+		.dscp_trimmed_last_hop = read_dscp("trimmed_last_hop",
+						   netlink::Device::default_dscp_trimmed_last_hop),
 		.locator = Prefix{Address{}, 0},
 	};
 	for (const auto &sent :
@@ -124,7 +116,8 @@ PlaneConfig read_plane(const Value &table, Names &taken)
 	PlaneConfig plane;
 
 	table.expect_keys({"interface", "gateway", "rate"});
-	plane.interface = read_interface(table.get("interface", R"("eth0")"), taken);
+	plane.interface =
+		read_interface(table.get("interface", R"("eth0")"), taken, ALTIFNAMSIZ - 1);
 	table.read("gateway", plane.gateway, &Value::address);
 	if (const auto rate = table.find("rate")) {
 		const std::uint64_t mbps =
@@ -144,20 +137,6 @@ void add_profile(const Value &table, Profile profile, std::vector<Profile> &prof
 		table.get("id", "1").fail(
 			fmt::format("profile {} is defined twice; renumber one", profile.id));
 	profiles.push_back(std::move(profile));
-}
-
-// With no id it is profile 0, which exists even if the file does not define it.
-template <typename Profile>
-const Profile &find_profile(const std::optional<Value> &id, const std::vector<Profile> &profiles)
-{
-	static const Profile builtin;
-	const auto number = id ? id->number<std::uint32_t>() : 0;
-	const auto found = std::ranges::find(profiles, number, &Profile::id);
-
-	if (id && number != 0 && found == profiles.end())
-		id->fail(fmt::format("this device has no such profile; add one with id = {}",
-				     number));
-	return found == profiles.end() ? builtin : *found;
 }
 
 void read_routes(const Value &table, DeviceConfig &device)
@@ -188,84 +167,6 @@ void read_routes(const Value &table, DeviceConfig &device)
 	}
 }
 
-std::string read_name(const Value &value, std::string_view example)
-{
-	const std::string &name = value.string(example);
-
-	if (!is_word(name, max_name))
-		value.fail(fmt::format("invalid name; use 1 to {} ASCII characters, without "
-				       "spaces or colons",
-				       max_name));
-	return name;
-}
-
-void read_pattern(const Value &table, std::string_view key, std::string &pattern)
-{
-	const auto value = table.find(key);
-
-	if (!value)
-		return;
-	pattern = read_name(*value, pattern);
-	if (pattern.find("{plane}") == std::string::npos ||
-	    pattern.find("{index}") == std::string::npos)
-		value->fail("switches would share names; use both {plane} and {index}");
-}
-
-std::string host_name()
-{
-	std::array<char, HOST_NAME_MAX + 1> name{};
-
-	return gethostname(name.data(), HOST_NAME_MAX) == 0 ? name.data() : "localhost";
-}
-
-// Probes return by the path that peers use to reach this host.
-EvProfile read_probe_profile(const Value &id, const DeviceConfig &device,
-			     const LocalTopology &topology, void (*validate)(const EvProfile &))
-{
-	const EvProfile &profile = find_profile(id, device.ev_profiles);
-
-	id.blame([&] { validate(profile); });
-	expect_room(id, profile, FieldSource::leaf, topology.leaf);
-	return profile;
-}
-
-LocalTopology read_topology(const Value &table, const DeviceConfig &device)
-{
-	const auto is_ipv6 = [](const Prefix &prefix) { return !prefix.address.is_ipv4(); };
-	const auto own = std::ranges::find_if(device.addresses, is_ipv6);
-	LocalTopology topology;
-
-	table.expect_keys(
-		{"host", "leaf", "leaf_profile", "spine_profile", "leaf_name", "spine_name"});
-	if (own == device.addresses.end())
-		table.fail("probes need IPv6; give the device such an address");
-	topology.address = own->address;
-
-	const auto host = table.find("host");
-	topology.host = host ? read_name(*host, "h0") : host_name();
-	topology.leaf = table.get("leaf", "0").number<std::uint32_t>();
-	read_pattern(table, "leaf_name", topology.leaf_name);
-	read_pattern(table, "spine_name", topology.spine_name);
-	if (topology.leaf_name == topology.spine_name)
-		table.fail("leaves and spines would share names; change leaf_name or spine_name");
-
-	topology.leaf_profile = read_probe_profile(table.get("leaf_profile", "1"), device, topology,
-						   model::validate_leaf_profile);
-	if (const auto id = table.find("spine_profile")) {
-		const EvProfile &profile = topology.spine_profile.emplace(
-			read_probe_profile(*id, device, topology, model::validate_spine_profile));
-
-		for (const netlink::Route &route : device.routes)
-			if (route.ev_profile == profile.id && route.leaf != topology.leaf)
-				topology.far_leaves.insert(route.leaf);
-	}
-	table.blame([&] {
-		for (const auto kind : {Loop::Kind::leaf, Loop::Kind::spine})
-			std::ignore = topology.probe(0, {kind});
-	});
-	return topology;
-}
-
 // This is how ip-mrc learns from the kernel alone which leaf the host is under.
 void mark_own_leaf(std::vector<netlink::Route> &routes, const LocalTopology &topology)
 {
@@ -279,22 +180,86 @@ void read_drains(const Value &table, DeviceConfig &device)
 	const auto planes = static_cast<unsigned>(device.planes.size());
 	const std::vector<Value> items = table.list("drain", max_drains);
 
-	for (const Value &item : items)
+	for (const Value &item : items) {
 		device.drains.push_back(item.blame([&] {
 			return parse_drain(item.string("plane 3"), planes, device.topology);
 		}));
-
-	for (unsigned plane = 0; plane < planes; plane++) {
-		const auto scope = scope_of(plane, device.drains, device.topology);
-		const bool needs_spine = device.topology && device.topology->spines() > 0;
-
-		if (scope && !(needs_spine && scope->spines.empty()))
-			return;
+		if (const auto doubt = doubt_about(device.drains.back(), device))
+			device.warnings.push_back(item.remark(*doubt));
 	}
-	items.back().fail("these drains leave this host no plane; remove one of them");
+	if (!has_plane_left(device))
+		items.back().fail("these drains leave this host no plane; remove one of them");
+}
+
+void read_peers(const Value &table, DeviceConfig &device)
+{
+	for (const Value &item : table.list("peers", max_peers)) {
+		const Address peer = item.address();
+		const auto is_of_its_version = [&](const Prefix &own) {
+			return own.address.is_ipv4() == peer.is_ipv4();
+		};
+
+		if (!can_be_reached(peer) ||
+		    std::ranges::none_of(device.addresses, is_of_its_version))
+			item.fail("the device's addresses cannot reach this; give a peer's fabric "
+				  "address");
+		device.peers.push_back(peer);
+	}
+}
+
+void check_locator(const Value &table, DeviceConfig &device)
+{
+	const auto value = table.find("locator");
+	const Prefix locator = device.settings.locator.value_or(Prefix{Address{}, 0});
+
+	for (const EvProfile &profile : device.ev_profiles) {
+		const auto block = model::block_of(profile);
+		const bool is_used =
+			profile.id == 0 ||
+			std::ranges::count(device.routes, profile.id, &netlink::Route::ev_profile);
+
+		if (value && is_used && block && !block->overlaps(locator)) {
+			device.mistakes.push_back(value->remark(fmt::format(
+				"this refuses packets in {0}, the block of EV profile {1}; write "
+				"\"{0}\", or correct the profile's sid",
+				block->text(), profile.id)));
+			return;
+		}
+	}
 }
 
 } // namespace
+
+bool has_plane_left(const DeviceConfig &device)
+{
+	const bool needs_spine = device.topology && device.topology->spines() > 0;
+
+	for (unsigned plane = 0; plane < device.planes.size(); plane++)
+		if (const auto scope = scope_of(plane, device.drains, device.topology);
+		    scope && !(needs_spine && scope->spines.empty()))
+			return true;
+	return false;
+}
+
+std::optional<std::string> doubt_about(const Drain &drain, const DeviceConfig &device)
+{
+	const auto &[plane, spine, leaf, host] = drain.element;
+
+	if (!host || !device.topology)
+		return std::nullopt;
+
+	const LocalTopology &topology = *device.topology;
+	const auto *route = model::longest_match(device.routes, *host);
+	if (!route || (!topology.names.hosts.empty() && !topology.names.hosts.contains(*host)))
+		return fmt::format(
+			"no host has the address {}; give a host's name or fabric address",
+			host->text());
+	if (route->leaf != leaf.value_or(topology.leaf))
+		return fmt::format("no link joins these two; {} is under {}",
+				   topology.names.host(*host),
+				   topology.name_leaf(plane, route->leaf));
+	return std::nullopt;
+}
 
 DeviceConfig read_device(const Value &table, std::span<const DeviceConfig> earlier)
 {
@@ -308,7 +273,7 @@ DeviceConfig read_device(const Value &table, std::span<const DeviceConfig> earli
 	}
 
 	table.expect_keys({"name", "address", "locator", "udp_port", "pkey", "dscp", "planes",
-			   "routes", "drain", "topology", "ev_profile", "cc_profile"});
+			   "routes", "drain", "peers", "topology", "ev_profile", "cc_profile"});
 	device.name = read_interface(table.get("name", R"("mrc0")"), taken);
 	device.addresses = read_addresses(table);
 	device.settings = read_settings(table);
@@ -328,6 +293,8 @@ DeviceConfig read_device(const Value &table, std::span<const DeviceConfig> earli
 		mark_own_leaf(device.routes,
 			      device.topology.emplace(read_topology(*topology, device)));
 	read_drains(table, device);
+	read_peers(table, device);
+	check_locator(table, device);
 	return device;
 }
 

@@ -2,11 +2,14 @@
 
 #include "mrcd/config/document.hpp"
 
+#include "common/file.hpp"
 #include "common/suggest.hpp"
 #include "common/units.hpp"
 #include "mrcd/log.hpp"
 
 #include <fmt/format.h>
+
+#include <fcntl.h>
 
 #include <algorithm>
 #include <charconv>
@@ -76,13 +79,36 @@ toml::table parse_document(std::string_view text, const std::string &file)
 	}
 }
 
+std::optional<toml::table> load_document(const std::string &file)
+try {
+	return parse_document(read_all(open_file(file, O_RDONLY).get(), max_config_size), file);
+} catch (const std::system_error &error) {
+	if (error.code() == std::errc::no_such_file_or_directory)
+		return std::nullopt;
+	throw ConfigError{printable(file + ": " + error.code().message())};
+}
+
+std::string Value::file() const
+{
+	return node_->source().path ? *node_->source().path : "";
+}
+
+std::string Value::remark_at(const toml::source_region &where, std::string_view key,
+			     std::string_view problem) const
+{
+	return printable(
+		fmt::format("{}:{}: {}: {}", file(), std::max(where.begin.line, 1U), key, problem));
+}
+
+std::string Value::remark(std::string_view problem) const
+{
+	return remark_at(node_->source(), key_, problem);
+}
+
 void Value::fail_at(const toml::source_region &where, std::string_view key,
 		    std::string_view problem) const
 {
-	const auto &file = node_->source().path;
-
-	throw ConfigError{printable(fmt::format("{}:{}: {}: {}", file ? *file : "",
-						std::max(where.begin.line, 1U), key, problem))};
+	throw ConfigError{remark_at(where, key, problem)};
 }
 
 void Value::fail(std::string_view problem) const
@@ -125,14 +151,38 @@ std::vector<Value> Value::list(std::string_view key, std::size_t max) const
 {
 	const auto child = find(key);
 
+	return child ? child->items(max) : std::vector<Value>{};
+}
+
+std::vector<std::pair<std::string, Value>> Value::entries(std::string_view key) const
+{
+	const auto child = find(key);
+	std::vector<std::pair<std::string, Value>> entries;
+
 	if (!child)
-		return {};
-	if (!child->node_->is_array())
-		return {*child};
+		return entries;
+	if (!child->node_->is_table())
+		child->fail("expected a table; write { KEY = VALUE }");
+	for (const auto &[name, value] : *child->node_->as_table())
+		entries.emplace_back(name.str(), Value{value, child->child_key(name.str())});
+	return entries;
+}
+
+std::uint8_t Value::dscp() const
+{
+	if (!node_->is_string())
+		return number<std::uint8_t>(0, 63);
+	return blame([&] { return parse_dscp(string("AF11")); });
+}
+
+std::vector<Value> Value::items(std::size_t max) const
+{
+	if (!node_->is_array())
+		return {*this};
 
 	std::vector<Value> items;
-	for (const toml::node &item : *child->node_->as_array()) {
-		items.emplace_back(item, child->key_);
+	for (const toml::node &item : *node_->as_array()) {
+		items.emplace_back(item, key_);
 		if (items.size() > max)
 			items.back().fail(fmt::format("too many; keep at most {}", max));
 	}

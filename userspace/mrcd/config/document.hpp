@@ -13,6 +13,8 @@
 namespace mrc::daemon {
 
 [[nodiscard]] toml::table parse_document(std::string_view text, const std::string &file);
+// For a file other than the main one. Returns nothing if there is none.
+[[nodiscard]] std::optional<toml::table> load_document(const std::string &file);
 
 class Value {
 public:
@@ -38,6 +40,16 @@ public:
 	// The items of an array, or a lone value as the only one. None if the key is missing.
 	[[nodiscard]] std::vector<Value> list(std::string_view key, std::size_t max) const;
 
+	// The keys and values of a table whose keys are the user's. None if `key` is missing.
+	[[nodiscard]] std::vector<std::pair<std::string, Value>>
+	entries(std::string_view key) const;
+	// This array's items, or else this value alone.
+	[[nodiscard]] std::vector<Value> items(std::size_t max) const;
+	// The file that the value is from.
+	[[nodiscard]] std::string file() const;
+	// As fail() would put it.
+	[[nodiscard]] std::string remark(std::string_view problem) const;
+
 	// Stores in `target` what `reader` makes of the key's value, unless the key is missing.
 	void read(std::string_view key, auto &target, auto reader, auto... limits) const
 	{
@@ -57,6 +69,7 @@ public:
 	[[nodiscard]] double share(double min, double max) const;
 	[[nodiscard]] std::uint64_t size(std::uint64_t min, std::uint64_t max) const;
 	[[nodiscard]] Address address() const;
+	[[nodiscard]] std::uint8_t dscp() const;
 
 	template <typename T>
 	[[nodiscard]] T number(T min = 0, T max = std::numeric_limits<T>::max()) const
@@ -71,6 +84,8 @@ public:
 	}
 
 private:
+	[[nodiscard]] std::string remark_at(const toml::source_region &where, std::string_view key,
+					    std::string_view problem) const;
 	[[noreturn]] void fail_at(const toml::source_region &where, std::string_view key,
 				  std::string_view problem) const;
 	[[nodiscard]] std::string child_key(std::string_view key) const;

@@ -16,14 +16,18 @@ namespace {
 
 Element find_switch(const std::string &name, unsigned planes, const LocalTopology &topology)
 {
+	const auto is = [wanted = model::folded(name)](const std::string &known) {
+		return model::folded(known) == wanted;
+	};
+
 	for (unsigned plane = 0; plane < planes; plane++) {
-		if (name == topology.name_leaf(plane, topology.leaf))
+		if (is(topology.name_leaf(plane, topology.leaf)))
 			return {.plane = plane, .leaf = topology.leaf};
 		for (const unsigned leaf : topology.far_leaves)
-			if (name == topology.name_leaf(plane, leaf))
+			if (is(topology.name_leaf(plane, leaf)))
 				return {.plane = plane, .leaf = leaf};
 		for (unsigned spine = 0; spine < topology.spines(); spine++)
-			if (name == topology.name_spine(plane, spine))
+			if (is(topology.name_spine(plane, spine)))
 				return {.plane = plane, .spine = spine};
 	}
 	throw std::invalid_argument{fmt::format(
@@ -34,8 +38,10 @@ Element find_switch(const std::string &name, unsigned planes, const LocalTopolog
 
 Element find_node(const std::string &name, unsigned planes, const LocalTopology &topology)
 {
-	if (name == topology.host)
+	if (model::folded(name) == model::folded(topology.host))
 		return {.host = topology.address};
+	if (const auto host = topology.names.find_host(name))
+		return {.host = host};
 	if (name.find(':') != std::string::npos)
 		return {.host = Address::parse(name)};
 	return find_switch(name, planes, topology);
@@ -46,7 +52,7 @@ Element join(Element one, Element other, const LocalTopology &topology)
 	if (!one.leaf)
 		std::swap(one, other);
 	if (one.leaf && other.spine && one.plane == other.plane)
-		return {.plane = one.plane, .leaf = one.leaf, .spine = other.spine};
+		return {.plane = one.plane, .spine = other.spine, .leaf = one.leaf};
 	if (one.leaf && other.host && (other.host != topology.address || one.leaf == topology.leaf))
 		return {.plane = one.plane, .leaf = one.leaf, .host = other.host};
 	throw std::invalid_argument{"no link joins these two; name a host and its leaf, or a leaf "
@@ -88,8 +94,26 @@ Drain parse_drain(const std::string &text, unsigned planes,
 {
 	std::istringstream stream{text};
 	const std::vector<std::string> words{std::istream_iterator<std::string>{stream}, {}};
+	const Element element = parse_element(words, planes, topology);
+	Drain drain{fmt::format("{}", fmt::join(words, " ")), element,
+		    fmt::format("plane {}", element.plane)};
 
-	return {fmt::format("{}", fmt::join(words, " ")), parse_element(words, planes, topology)};
+	if (topology && words[0] != "plane")
+		drain.canonical = words[0] == "link" ? topology->name_link(element)
+						     : topology->name_switch(element);
+	return drain;
+}
+
+Scope watched_scope(unsigned plane, std::vector<Drain> drains,
+		    const std::optional<LocalTopology> &topology)
+{
+	std::erase_if(drains, [&](const Drain &drain) { return drain.element == Element{plane}; });
+
+	Scope scope = scope_of(plane, drains, topology).value_or(Scope{});
+	scope.spines.insert(scope.spines.end(), scope.drained_spines.begin(),
+			    scope.drained_spines.end());
+	std::ranges::sort(scope.spines);
+	return scope;
 }
 
 std::optional<Scope> scope_of(unsigned plane, std::span<const Drain> drains,
@@ -103,7 +127,7 @@ std::optional<Scope> scope_of(unsigned plane, std::span<const Drain> drains,
 			scope.spines.push_back(spine);
 	}
 	for (const Drain &drain : drains) {
-		const auto &[its_plane, leaf, spine, host] = drain.element;
+		const auto &[its_plane, spine, leaf, host] = drain.element;
 
 		if (its_plane != plane)
 			continue;
@@ -113,6 +137,7 @@ std::optional<Scope> scope_of(unsigned plane, std::span<const Drain> drains,
 			scope.drained_links.emplace(*leaf, *spine);
 		} else if (spine) {
 			std::erase(scope.spines, *spine);
+			scope.drained_spines.insert(*spine);
 		} else if (leaf) {
 			std::erase(scope.far_leaves, *leaf);
 			scope.cut_off.insert({.leaf = leaf});

@@ -12,7 +12,6 @@ namespace mrc::daemon {
 using model::Element;
 using model::LocalTopology;
 using model::Loop;
-using model::Site;
 
 // One host; with no address, all the hosts on the leaf that no drain names.
 struct Peer {
@@ -26,6 +25,7 @@ struct Peer {
 struct Scope {
 	std::vector<unsigned> spines{};
 	std::vector<unsigned> far_leaves{};
+	std::set<unsigned> drained_spines{};
 	std::set<std::pair<unsigned, unsigned>> drained_links{}; // far leaf, spine
 	std::set<Peer> cut_off{}; // by the drain of a far leaf, or of a host's link
 
@@ -33,9 +33,10 @@ struct Scope {
 };
 
 struct Drain {
-	std::string name;
+	std::string name; // as it was written
 	// What this host has to avoid. For its own leaf or its link to it, that is the whole plane.
 	Element element;
+	std::string canonical; // as a diagnosis would name it
 };
 
 // Reads "plane 3", "switch NAME" or "link NAME NAME". Throws std::invalid_argument.
@@ -45,5 +46,9 @@ struct Drain {
 // What the drains leave of a plane, if anything.
 [[nodiscard]] std::optional<Scope> scope_of(unsigned plane, std::span<const Drain> drains,
 					    const std::optional<LocalTopology> &topology);
+
+// What is probed of a plane: every spine, drained or not. Detours keep to what is in service.
+[[nodiscard]] Scope watched_scope(unsigned plane, std::vector<Drain> drains,
+				  const std::optional<LocalTopology> &topology);
 
 } // namespace mrc::daemon

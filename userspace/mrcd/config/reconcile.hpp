@@ -6,16 +6,13 @@
 
 #pragma once
 
+#include "common/mrcd_client.hpp"
 #include "mrcd/config/config.hpp"
 
 #include <map>
 #include <variant>
 
 namespace mrc::daemon {
-
-// The owners of the objects from the file, and of the denials from diagnosis.
-constexpr const char *config_owner = "mrcd";
-constexpr const char *health_owner = "mrcd-health";
 
 struct Observed {
 	netlink::Device settings;

@@ -36,8 +36,25 @@ std::uint16_t current_family()
 
 } // namespace
 
-Daemon::Daemon(std::string file)
-	: file_{std::move(file)}, config_{load_config(file_)}, family_{current_family()}
+bool log_remarks(const Config &config)
+{
+	bool sound = true;
+
+	for (const DeviceConfig &device : config.devices) {
+		for (const std::string &warning : device.warnings)
+			log(Level::warning, warning);
+		for (const std::string &lapse : device.lapsed_drains)
+			log(Level::warning, lapse);
+		for (const std::string &mistake : device.mistakes)
+			log(Level::error, mistake);
+		sound &= device.mistakes.empty();
+	}
+	return sound;
+}
+
+Daemon::Daemon(std::string file, const std::string &state_folder)
+	: file_{std::move(file)}, config_{load_config(file_)},
+	  saved_drains_{state_folder + "/drains.toml"}, family_{current_family()}
 {
 	watches_.push_back(loop_.on_signal(SIGHUP, [this] { reload(); }));
 	for (const int signal : {SIGTERM, SIGINT})
@@ -82,8 +99,13 @@ void Daemon::serve_control()
 	}
 }
 
-void Daemon::apply(const Config &config, Kernel::BringUp bring_up)
+void Daemon::apply(const Config &from_file, Kernel::BringUp bring_up)
 {
+	const Config config = saved_drains_.applied_to(from_file);
+
+	if (bring_up == Kernel::BringUp::everything)
+		log_remarks(config);
+
 	const Interfaces devices = kernel_.converge(config, bring_up);
 
 	std::erase_if(supervisors_, [&](const auto &entry) {
@@ -144,6 +166,37 @@ std::optional<std::string> Daemon::reload()
 	return failure;
 }
 
+std::optional<std::string> Daemon::drain(std::string_view words, bool on)
+try {
+	constexpr std::string_view keyword = " dev ";
+	const auto end = std::min(words.rfind(keyword), words.size());
+	const std::string element{words.substr(0, end)};
+	const auto name = words.substr(std::min(end + keyword.size(), words.size()));
+	const auto device = name.empty()
+				    ? config_.devices.begin()
+				    : std::ranges::find(config_.devices, name, &DeviceConfig::name);
+
+	if (name.empty() && config_.devices.size() > 1)
+		return R"(mrcd manages several devices; choose one with "dev")";
+	if (device == config_.devices.end())
+		return "mrcd manages no such device";
+
+	SavedDrains changed = saved_drains_;
+	if (on)
+		changed.add(*device, element);
+	else
+		changed.remove(*device, element);
+	changed.save();
+	saved_drains_ = std::move(changed);
+	apply(config_, Kernel::BringUp::only_new);
+	return std::nullopt;
+} catch (const netlink::Error &error) {
+	reconverge();
+	return error.what();
+} catch (const std::exception &error) {
+	return error.what();
+}
+
 void Daemon::reconverge()
 {
 	try {
@@ -174,7 +227,7 @@ void Daemon::follow_links()
 
 void Daemon::follow_events()
 {
-	bool planes_changed = false;
+	bool changed = false;
 
 	for (const netlink::Event &event : monitor_.receive()) {
 		if (const auto *path = std::get_if<netlink::Path>(&event.object)) {
@@ -182,15 +235,14 @@ void Daemon::follow_events()
 			    own != supervisors_.end())
 				own->second.add_path_event(*path);
 		}
-		planes_changed |= std::holds_alternative<netlink::Plane>(event.object) ||
-				  std::holds_alternative<netlink::Overrun>(event.object);
+		changed |= !std::holds_alternative<netlink::Path>(event.object);
 	}
-	if (!planes_changed)
+	if (!changed)
 		return;
 
 	try {
 		for (auto &entry : supervisors_)
-			entry.second.refresh_planes();
+			entry.second.refresh();
 	} catch (const netlink::Error &) {
 		reconverge(); // a device has gone
 	}
@@ -202,10 +254,18 @@ std::optional<std::string> Daemon::answer(std::string_view request, const Fd &cl
 		return std::nullopt;
 	request = request.substr(0, request.find_first_of("\r\n"));
 
+	const std::string_view verb = request.substr(0, request.find(' '));
+	const std::string_view rest = request.substr(std::min(verb.size() + 1, request.size()));
 	if (request == "reload")
 		return status_reply(is_trusted(client) ? reload() : "only root may reload mrcd");
+	if (verb == "drain" || verb == "undrain")
+		return status_reply(is_trusted(client) ? drain(rest, verb == "drain")
+						       : "only root may change the drains");
+	if (verb == "names")
+		return names_reply(config_, std::string{rest});
 	if (request != "health")
-		return status_reply(R"(unknown request; send "health" or "reload")");
+		return status_reply(
+			"unknown request; send health, names, reload, drain or undrain");
 
 	std::vector<DeviceReport> devices;
 	devices.reserve(supervisors_.size());

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "genl/monitor.hpp"
+#include "mrcd/config/saved_drains.hpp"
 #include "mrcd/daemon/server.hpp"
 #include "mrcd/daemon/supervisor.hpp"
 
@@ -11,20 +12,25 @@
 
 namespace mrc::daemon {
 
+// Logs what is wrong with a file that loads. Returns false if there is a mistake.
+bool log_remarks(const Config &config);
+
 class Daemon {
 public:
 	// Throws if the file is bad or cannot be applied, or if another daemon runs.
-	explicit Daemon(std::string file);
+	Daemon(std::string file, const std::string &state_folder);
 
 	// Returns after SIGTERM or SIGINT.
 	void run();
 
 private:
 	void serve_control();
-	void apply(const Config &config, Kernel::BringUp bring_up);
+	void apply(const Config &from_file, Kernel::BringUp bring_up);
 	void serve_metrics();
 	// Returns the error, if there was one; the earlier configuration then stays.
 	std::optional<std::string> reload();
+	// The same. `words` are an element, and then perhaps "dev NAME".
+	std::optional<std::string> drain(std::string_view words, bool on);
 	void reconverge();
 	void follow_links();
 	void follow_events();
@@ -32,7 +38,8 @@ private:
 	std::string metrics();
 
 	std::string file_;
-	Config config_;
+	Config config_; // without the saved drains
+	SavedDrains saved_drains_;
 	std::uint16_t family_;
 	bool reload_succeeded_ = true;
 	EventLoop loop_;

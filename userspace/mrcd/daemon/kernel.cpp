@@ -24,7 +24,8 @@ Kernel::Outline Kernel::outline_of(const std::vector<Link> &links)
 		const bool is_device = link.kind == MRC_FAMILY_NAME;
 
 		// A device loses its IPv6 addresses if it goes down, however briefly.
-		outline.emplace(link.ifindex, link.name, link.master, is_device && link.up,
+		outline.emplace(link.ifindex, link.name, link.alternative_names, link.master,
+				is_device && link.up,
 				is_device ? links_.addresses(link.ifindex) : std::vector<Prefix>{});
 	}
 	return outline;
@@ -115,7 +116,8 @@ Ifindex Kernel::converge(const DeviceConfig &config, const std::vector<Link> &li
 	Interfaces interfaces;
 
 	for (const PlaneConfig &plane : config.planes) {
-		const auto link = std::ranges::find(links, plane.interface, &Link::name);
+		const auto link = std::ranges::find_if(
+			links, [&](const Link &each) { return each.is_called(plane.interface); });
 
 		if (link == links.end()) {
 			plane_warnings_[plane.interface].report(fmt::format(
@@ -123,7 +125,7 @@ Ifindex Kernel::converge(const DeviceConfig &config, const std::vector<Link> &li
 				config.name, plane.interface));
 			continue;
 		}
-		interfaces[link->name] = link->ifindex;
+		interfaces[plane.interface] = link->ifindex;
 	}
 
 	execute(device.ifindex, reconcile_device(config, observe(device.ifindex), interfaces));

@@ -26,9 +26,9 @@ public:
 	[[nodiscard]] netlink::Client &client() { return client_; }
 
 private:
-	// Of each link: its ifindex, name and master, and for a device its state and addresses.
-	using Outline = std::set<std::tuple<netlink::Ifindex, std::string, netlink::Ifindex, bool,
-					    std::vector<Prefix>>>;
+	// Of each link: its ifindex, names and master, and for a device its state and addresses.
+	using Outline = std::set<std::tuple<netlink::Ifindex, std::string, std::vector<std::string>,
+					    netlink::Ifindex, bool, std::vector<Prefix>>>;
 
 	[[nodiscard]] Outline outline_of(const std::vector<netlink::Link> &links);
 	[[nodiscard]] Observed observe(netlink::Ifindex ifindex);

@@ -44,12 +44,37 @@ json fault_json(const FaultReport &fault)
 	object["symptom"] = symptom_names.at(static_cast<std::size_t>(fault.diagnosis.symptom));
 	object["suspects"] = fault.suspects;
 	object["ambiguous"] = fault.suspects.size() > 1;
+	if (!fault.ports.empty())
+		object["ports"] = fault.ports;
+	if (fault.site.host)
+		object["peer"] = fault.site.host->text();
 	object["denied"] = fault.denied;
 	object["held_ns"] = fault.held.count();
 	object["age_ns"] = fault.age.count();
+	object["since"] =
+		std::chrono::system_clock::to_time_t(std::chrono::system_clock::now() - fault.age);
 	object["loss"] = rounded(fault.diagnosis.loss);
+	if (fault.diagnosis.symptom == Symptom::length)
+		object["size"] = fault.diagnosis.size;
+	if (fault.diagnosis.symptom == Symptom::traffic_class)
+		object["dscp"] = fault.diagnosis.dscp;
+	if (fault.diagnosis.symptom == Symptom::delay)
+		object["delay_ns"] = fault.diagnosis.delay.count();
 	object["text"] = fault.text;
 	return object;
+}
+
+json drain_json(const DrainReport &drain)
+{
+	return {{"element", drain.element},
+		{"plane", drain.plane},
+		{"state", drain_state_names.at(static_cast<std::size_t>(drain.state))},
+		{"text", drain.text}};
+}
+
+json switches_json(const model::SwitchNames &names)
+{
+	return {{"pattern", names.pattern}, {"listed", names.listed}};
 }
 
 // An error may quote bytes of the file that are not UTF-8.
@@ -71,13 +96,38 @@ std::string health_reply(const std::vector<DeviceReport> &devices)
 		object["dev"] = device.name;
 		if (!device.host.empty())
 			object["host"] = device.host;
+		object["healthy"] = device.is_healthy();
 		object["planes"] = json::array();
 		for (std::size_t index = 0; index < device.planes.size(); index++)
 			object["planes"].push_back(plane_json(index, device.planes[index]));
 		object["faults"] = json::array();
 		for (const FaultReport &fault : device.faults)
 			object["faults"].push_back(fault_json(fault));
-		object["drains"] = device.drains;
+		object["drains"] = device.listed_drains;
+		object["drained"] = json::array();
+		for (const DrainReport &drain : device.drains)
+			object["drained"].push_back(drain_json(drain));
+		object["problems"] = device.problems;
+	}
+	return text_of(reply);
+}
+
+std::string names_reply(const Config &config, const std::string &host)
+{
+	json reply;
+
+	reply["devices"] = json::array();
+	for (const DeviceConfig &device : config.devices) {
+		if (!device.topology)
+			continue;
+
+		const model::Names &names = device.topology->names;
+		reply["devices"].push_back({{"dev", device.name},
+					    {"host", device.topology->host},
+					    {"leaves", switches_json(names.leaves)},
+					    {"spines", switches_json(names.spines)}});
+		if (const auto address = host.empty() ? std::nullopt : names.find_host(host))
+			reply["address"] = address->text();
 	}
 	return text_of(reply);
 }

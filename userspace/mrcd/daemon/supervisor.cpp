@@ -8,6 +8,10 @@
 namespace mrc::daemon {
 namespace {
 
+// Listing the connections takes at most 1 / this of the time, however many there are.
+constexpr int traffic_cpu_divisor = 200;
+constexpr std::chrono::milliseconds traffic_interval{500};
+
 Answer answer_for(const netlink::ProbeResult &result)
 {
 	if (result.error == 0)
@@ -28,6 +32,10 @@ Supervisor::Supervisor(EventLoop &loop, Kernel &kernel, netlink::Ifindex ifindex
 		send_probes();
 		settle();
 	});
+	traffic_timer_ = loop.on_time([this] {
+		watch_traffic();
+		settle();
+	});
 }
 
 void Supervisor::configure(const DeviceConfig &device, const Config &config)
@@ -36,18 +44,59 @@ void Supervisor::configure(const DeviceConfig &device, const Config &config)
 	health_.set_planes(kernel_.client().planes(ifindex_), kernel_.is_up(health_.name()));
 	if (!std::exchange(configured_, true))
 		health_.inherit(kernel_.client().denials(ifindex_));
+	refresh();
+	resolve_peers();
+	traffic_timer_->set_time(health_.is_probing() ? monotonic_now() : never);
 	settle();
 }
 
-void Supervisor::refresh_planes()
+void Supervisor::refresh()
 {
 	health_.set_planes(kernel_.client().planes(ifindex_), kernel_.is_up(health_.name()));
+	health_.set_denials(kernel_.client().denials(ifindex_));
+	paths_stale_ = true;
 	settle();
+}
+
+void Supervisor::resolve_peers()
+{
+	const auto resolve = [this](const Address &peer) {
+		std::vector<netlink::Path> paths;
+
+		netlink::unless({ENETUNREACH},
+				[&] { paths = kernel_.client().resolve(ifindex_, peer); });
+		std::erase_if(paths, [](const netlink::Path &path) {
+			return path.local.is_unspecified();
+		});
+		return paths;
+	};
+
+	health_.resolve_peers(resolve, paths_stale_);
+	paths_stale_ = false;
+}
+
+void Supervisor::watch_traffic()
+{
+	const Time start = monotonic_now();
+	const auto counted = [this](const Address &peer) {
+		return kernel_.client().paths(ifindex_, peer);
+	};
+
+	try {
+		health_.add_traffic(kernel_.client().connections(ifindex_), counted, start);
+		resolve_peers();
+		traffic_warning_.clear();
+	} catch (const netlink::Error &error) {
+		traffic_warning_.report(health_.name() + ": " + error.what());
+	}
+	traffic_timer_->set_time(
+		start +
+		std::max<Time>(traffic_interval, traffic_cpu_divisor * (monotonic_now() - start)));
 }
 
 void Supervisor::add_path_event(const netlink::Path &path)
 {
-	health_.add_path_event(path);
+	health_.add_path_event(path, monotonic_now());
 	timer_->set_time(health_.due());
 }
 
@@ -56,7 +105,7 @@ void Supervisor::send_probes()
 	using std::chrono::microseconds;
 
 	const Time start = monotonic_now();
-	const std::optional<Batch> batch = health_.scheduler().next_batch(start);
+	const std::optional<Batch> batch = health_.next_batch(start);
 
 	if (!batch)
 		return;
@@ -64,14 +113,14 @@ void Supervisor::send_probes()
 		prober_.send({.ifindex = ifindex_,
 			      .cookie = batch->id,
 			      .timeout_us = std::chrono::ceil<microseconds>(batch->timeout).count(),
-			      .probes = health_.probes_for(*batch)});
+			      .probes = batch->probes});
 		probe_warning_.clear();
 	} catch (const netlink::Error &error) {
-		health_.scheduler().abandon(batch->id, start);
+		health_.finish(batch->id, {}, start);
 		probe_warning_.report(health_.name() + ": " + error.what());
 	}
 	receive_reports();
-	health_.scheduler().add_cost(monotonic_now() - start, *batch);
+	health_.add_cost(monotonic_now() - start, *batch);
 }
 
 void Supervisor::receive_reports()
@@ -86,7 +135,7 @@ void Supervisor::receive_reports()
 		if (std::ranges::count(answers, Outcome::no_carrier, &Answer::outcome) &&
 		    !kernel_.is_up(health_.name()))
 			answers.clear();
-		health_.scheduler().finish(report.cookie, std::move(answers), monotonic_now());
+		health_.finish(report.cookie, std::move(answers), monotonic_now());
 	}
 }
 

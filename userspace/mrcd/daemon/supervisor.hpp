@@ -15,7 +15,8 @@ public:
 	Supervisor(EventLoop &loop, Kernel &kernel, netlink::Ifindex ifindex);
 
 	void configure(const DeviceConfig &device, const Config &config);
-	void refresh_planes();
+	// For when the planes, denials, routes or profiles have changed.
+	void refresh();
 	void add_path_event(const netlink::Path &path);
 	// For when the daemon stops, since nobody would then notice a repair.
 	void lift_denials();
@@ -23,6 +24,8 @@ public:
 	[[nodiscard]] DeviceReport report() const { return health_.report(monotonic_now()); }
 
 private:
+	void watch_traffic();
+	void resolve_peers();
 	void send_probes();
 	void receive_reports();
 	void settle();
@@ -33,11 +36,14 @@ private:
 	Health health_;
 	bool configured_ = false;
 	bool denials_stale_ = false;
+	bool paths_stale_ = true;
 	netlink::Prober prober_;
 	RecurringWarning probe_warning_;
 	RecurringWarning denial_warning_;
+	RecurringWarning traffic_warning_;
 	EventLoop::Watch reports_;
 	EventLoop::Watch timer_;
+	EventLoop::Watch traffic_timer_;
 };
 
 } // namespace mrc::daemon

@@ -2,22 +2,14 @@
 
 #include "mrcd/health/diagnosis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace mrc::daemon {
 namespace {
 
-// How many times worse than its baseline a path has to be.
-constexpr unsigned contrast = 4;
-// Consecutive answers that prove a path healthy: a suspected path, and one that was lossy.
-constexpr unsigned answers_to_clear = 100;
-constexpr unsigned answers_to_restore = 300;
-
 bool is_worse(const Tally &path, const Tally &baseline)
 {
-	return path.lost >= convincing_losses + contrast * baseline.lost;
+	return daemon::is_worse(path.lost, baseline.lost);
 }
 
 // A queue drops only when full, so under congestion most answered probes are delayed.
@@ -132,22 +124,6 @@ double tolerated_loss(double configured, std::vector<double> other_planes)
 		return configured;
 	std::ranges::sort(other_planes);
 	return std::max(configured, contrast * other_planes[(other_planes.size() - 1) / 2]);
-}
-
-std::vector<std::string> suspects(const model::LocalTopology &topology, const model::Site &site,
-				  Blame blame)
-{
-	const std::string own_leaf = topology.name_leaf(site.plane, topology.leaf);
-	const std::string near = site.spine ? own_leaf : topology.host;
-	const std::string far =
-		site.spine ? topology.name_spine(site.plane, *site.spine) : own_leaf;
-	std::vector<std::string> names;
-
-	if (blame != Blame::far_switch)
-		names.push_back(fmt::format("link {} {}", near, far));
-	if (blame != Blame::link)
-		names.push_back("switch " + far);
-	return names;
 }
 
 } // namespace mrc::daemon

@@ -41,8 +41,10 @@ void Exam::add_detours(const Scope &scope, const Diagnoses &known, unsigned turn
 {
 	std::vector<unsigned> vias = scope.spines;
 
-	std::erase_if(vias,
-		      [&](unsigned via) { return subjects_.contains(via) || known.contains(via); });
+	std::erase_if(vias, [&](unsigned via) {
+		return subjects_.contains(via) || known.contains(via) ||
+		       scope.drained_spines.contains(via);
+	});
 	if (vias.empty())
 		return;
 
@@ -87,12 +89,11 @@ std::map<Subject, Verdict> Exam::add_round(std::span<const Outcome> outcomes,
 	}
 
 	const Tally &leaf = tallies_[Loop{}];
-	// After this many rounds, a path at the loss limit has lost convincing_losses probes.
-	const bool last_round = leaf.sent >= convincing_losses / std::min(loss_limit, 0.05);
+	const bool is_last = leaf.sent >= last_round(loss_limit);
 	std::map<Subject, Verdict> verdicts;
 
 	for (const Subject &spine : subjects_) {
-		const Circumstances circumstances{symptom_in(known, spine), loss_limit, last_round};
+		const Circumstances circumstances{symptom_in(known, spine), loss_limit, is_last};
 		const Verdict verdict =
 			spine ? judge_spine(tallies_[{Loop::Kind::spine, *spine}], leaf,
 					    cross_checks(*spine), circumstances)

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "mrcd/config/config.hpp"
+#include "mrcd/health/batches.hpp"
 #include "mrcd/health/diagnosis.hpp"
 
 #include <map>
@@ -15,8 +15,6 @@ namespace mrc::daemon {
 // A spine's index, or nullopt for this host's leaf.
 using Subject = std::optional<unsigned>;
 using Diagnoses = std::map<Subject, Diagnosis>;
-
-enum class Outcome { answered, delayed, lost, no_carrier };
 
 class Exam {
 public:

@@ -21,7 +21,7 @@ bool differs(const Diagnosis &diagnosis, const Diagnosis &before)
 }
 
 bool has_path(const Peer &peer, const std::map<unsigned, Scope> &planes,
-	      const std::set<Site> &closed)
+	      const std::set<Element> &closed)
 {
 	return std::ranges::any_of(planes, [&](const auto &entry) {
 		const Scope &scope = entry.second;
@@ -53,7 +53,7 @@ std::set<Peer> peers_in_service(const std::map<unsigned, Scope> &planes)
 
 } // namespace
 
-unsigned FaultTracker::count_flap(const Site &site, Time now)
+unsigned FaultTracker::count_flap(const Element &site, Time now)
 {
 	History &history = history_[site];
 
@@ -68,7 +68,7 @@ unsigned FaultTracker::count_flap(const Site &site, Time now)
 
 Time FaultTracker::hold_time(const Fault &fault) const
 {
-	if (fault.flaps < settings_.flaps)
+	if (fault.flaps < settings_.flaps || !fault.diagnosis.avoid)
 		return {};
 
 	Time time = settings_.time;
@@ -78,7 +78,7 @@ Time FaultTracker::hold_time(const Fault &fault) const
 	return std::min(time, settings_.max_time);
 }
 
-std::vector<Change> FaultTracker::update(const std::map<Site, Diagnosis> &diagnoses, Time now)
+std::vector<Change> FaultTracker::update(const std::map<Element, Diagnosis> &diagnoses, Time now)
 {
 	std::vector<Change> changes;
 
@@ -110,10 +110,12 @@ std::vector<Change> FaultTracker::update(const std::map<Site, Diagnosis> &diagno
 	return changes;
 }
 
-void FaultTracker::forget(const Site &site)
+void FaultTracker::forget(const std::function<bool(const Element &)> &has_left)
 {
-	faults_.erase(site);
-	history_.erase(site);
+	const auto is_gone = [&](const auto &entry) { return has_left(entry.first); };
+
+	std::erase_if(faults_, is_gone);
+	std::erase_if(history_, is_gone);
 }
 
 Time FaultTracker::due() const
@@ -125,25 +127,27 @@ Time FaultTracker::due() const
 	return due;
 }
 
-std::set<Site> choose_denials(const FaultTracker &tracker, const std::set<Site> &inherited,
-			      const std::map<unsigned, Scope> &planes)
+std::set<Element> choose_denials(const FaultTracker &tracker, const std::set<Element> &inherited,
+				 const std::map<unsigned, Scope> &planes)
 {
-	std::multimap<double, Site, std::greater<>> worst_first;
-	std::set<Site> closed;
-	std::set<Site> denied;
+	std::multimap<double, Element, std::greater<>> worst_first;
+	std::set<Element> closed;
+	std::set<Element> denied;
 	const std::set<Peer> peers = peers_in_service(planes);
 	const auto is_reached = [&](const Peer &peer) { return has_path(peer, planes, closed); };
 
 	for (const auto &[site, fault] : tracker.faults()) {
 		const Symptom symptom = fault.diagnosis.symptom;
 
-		if (!fault.held_until && symptom != Symptom::lossy)
+		if (!fault.diagnosis.avoid)
+			continue;
+		if (!fault.held_until && fault.diagnosis.loss >= 1)
 			closed.insert(site);
 		// The kernel reacts to carrier sooner by itself; only a hold-down needs a denial.
 		if (symptom != Symptom::no_carrier || tracker.hold_time(fault) > Time{})
 			worst_first.emplace(fault.held_until ? 0 : fault.diagnosis.loss, site);
 	}
-	for (const Site &site : inherited)
+	for (const Element &site : inherited)
 		worst_first.emplace(0, site);
 
 	for (const auto &[loss, site] : worst_first) {

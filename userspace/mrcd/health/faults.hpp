@@ -6,6 +6,7 @@
 #include "mrcd/config/config.hpp"
 #include "mrcd/health/diagnosis.hpp"
 
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -20,13 +21,13 @@ struct Fault {
 	std::optional<Time> held_until;
 };
 
-using Faults = std::map<Site, Fault>;
+using Faults = std::map<Element, Fault>;
 
 struct Change {
 	enum class Kind { found, held, restored };
 
 	Kind kind;
-	Site site;
+	Element site;
 	Fault fault;
 };
 
@@ -35,9 +36,10 @@ public:
 	void configure(const HoldDownSettings &settings) { settings_ = settings; }
 
 	// Takes all the current diagnoses, and returns the changes since the last call.
-	std::vector<Change> update(const std::map<Site, Diagnosis> &diagnoses, Time now);
-	// For a site that has left service: drops its fault and flap count, and reports no repair.
-	void forget(const Site &site);
+	std::vector<Change> update(const std::map<Element, Diagnosis> &diagnoses, Time now);
+	// For sites that have left service: drops their faults and flap counts, and reports no
+	// repair.
+	void forget(const std::function<bool(const Element &)> &has_left);
 
 	[[nodiscard]] const Faults &faults() const { return faults_; }
 	// When the next hold-down ends.
@@ -52,17 +54,17 @@ private:
 		Time restored_at{};
 	};
 
-	unsigned count_flap(const Site &site, Time now);
+	unsigned count_flap(const Element &site, Time now);
 
 	HoldDownSettings settings_;
 	Faults faults_;
-	std::map<Site, History> history_;
+	std::map<Element, History> history_;
 };
 
 // Chooses which sites to deny, so that a path to every peer always remains. `planes` are those in
 // service, and `inherited` the denials of an earlier run that are yet to be checked.
-[[nodiscard]] std::set<Site> choose_denials(const FaultTracker &tracker,
-					    const std::set<Site> &inherited,
-					    const std::map<unsigned, Scope> &planes);
+[[nodiscard]] std::set<Element> choose_denials(const FaultTracker &tracker,
+					       const std::set<Element> &inherited,
+					       const std::map<unsigned, Scope> &planes);
 
 } // namespace mrc::daemon

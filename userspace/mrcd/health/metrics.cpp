@@ -25,6 +25,11 @@ void add(Families &families, const std::string &name, const char *help, Labels l
 	if (family == families.end())
 		family = families.insert(family, {name, help, type, {}});
 
+	// Two faults can have a suspect in common, and Prometheus refuses a series that comes
+	// twice.
+	if (std::ranges::count(family->metric, labels, &prometheus::ClientMetric::label) != 0)
+		return;
+
 	prometheus::ClientMetric &metric = family->metric.emplace_back();
 	metric.label = std::move(labels);
 	metric.counter.value = metric.gauge.value = static_cast<double>(value);
@@ -73,9 +78,18 @@ void add_faults(Families &out, const DeviceReport &device)
 {
 	const Labels labels{{"device", device.name}};
 
+	add(out, "mrc_healthy", "Whether every plane is up, with nothing faulty or set aside.",
+	    labels, device.is_healthy());
+	add(out, "mrc_problems", "What is wrong, but is no fault of a link or switch.", labels,
+	    device.problems.size());
 	add(out, "mrc_faults", "Faults that are present or held down.", labels,
 	    device.faults.size());
-	add(out, "mrc_drains", "Elements that are drained.", labels, device.drains.size());
+	add(out, "mrc_drains", "Elements that are drained.", labels, device.listed_drains.size());
+	for (const DrainReport &drain : device.drains)
+		add(out, "mrc_drain", "A drained element, and what probes make of it.",
+		    with(with(labels_of(device, drain.plane), "element", drain.element), "state",
+			 drain_state_names.at(static_cast<std::size_t>(drain.state))),
+		    1);
 
 	// A series for each suspect, so that a query can count the hosts that suspect an element.
 	for (const FaultReport &fault : device.faults) {
@@ -83,11 +97,17 @@ void add_faults(Families &out, const DeviceReport &device)
 		const Labels about = with(labels_of(device, fault.site.plane), "symptom",
 					  fault.held > Time{} ? "held" : symptom_names.at(symptom));
 
-		for (const std::string &suspect : fault.suspects)
+		for (const std::string &suspect : fault.suspects) {
+			const Labels named = with(about, "element", suspect);
+
 			add(out, "mrc_fault_suspect",
-			    "1 for the cause of a fault, or 0.5 for each of two candidates.",
-			    with(about, "element", suspect),
+			    "1 for the cause of a fault, or 0.5 for each of two candidates.", named,
 			    1.0 / static_cast<double>(fault.suspects.size()));
+			add(out, "mrc_fault_age_seconds",
+			    "How long ago the fault was found, for each of its candidates.",
+			    with(named, "fault", fault.subject()),
+			    std::chrono::duration<double>{fault.age}.count());
+		}
 	}
 }
 

@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "mrcd/health/health.hpp"
+#include "mrcd/health/report.hpp"
 
 #include <functional>
 

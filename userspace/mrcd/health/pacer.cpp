@@ -9,9 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The sweep's share of max_rate. Exams have the rest, so that neither can starve the other.
-constexpr double sweep_share = 0.25;
-
 // The timeout scales with the round trip, because a slow host is also likely to stall.
 constexpr int timeout_round_trips = 500;
 constexpr Time first_timeout = 200ms;
@@ -43,12 +40,12 @@ Time Pacer::time_for(std::size_t probes, double rate_share, double cpu) const
 
 Time Pacer::sweep_time(std::size_t probes) const
 {
-	return time_for(probes, sweep_share, settings_.cpu);
+	return time_for(probes, shares_.sweep, shares_.cpu * settings_.cpu);
 }
 
 Time Pacer::exam_time(std::size_t probes) const
 {
-	return time_for(probes, 1 - sweep_share, settings_.fast_cpu);
+	return time_for(probes, shares_.exam, shares_.cpu * settings_.fast_cpu);
 }
 
 Time Pacer::timeout() const

@@ -8,8 +8,21 @@
 
 namespace mrc::daemon {
 
+// Of max_rate, for sweeps and for exams; and of the limits on processor time. Each has a share of
+// its own, so that none can starve another.
+struct Shares {
+	double sweep;
+	double exam;
+	double cpu;
+};
+
+constexpr Shares scheduler_shares{1.0 / 4, 1.0 / 2, 3.0 / 4};
+constexpr Shares inspector_shares{1.0 / 16, 3.0 / 16, 1.0 / 4};
+
 class Pacer {
 public:
+	explicit Pacer(const Shares &shares) : shares_{shares} {}
+
 	void configure(const ProbeSettings &settings) { settings_ = settings; }
 
 	// The least time between a batch of this many probes and the next.
@@ -25,6 +38,7 @@ public:
 private:
 	[[nodiscard]] Time time_for(std::size_t probes, double rate_share, double cpu) const;
 
+	Shares shares_;
 	ProbeSettings settings_;
 	Time probe_cost_{};
 	Time round_trip_{};

@@ -170,10 +170,12 @@ const std::vector<Loop> &PlaneWatch::start_round(Time now)
 	return exam_.emplace(subjects, scope_.value_or(Scope{}), diagnoses_, ++exam_id_).loops();
 }
 
-void PlaneWatch::record(Subject subject, const Verdict &verdict)
+void PlaneWatch::record(Subject subject, Verdict verdict)
 {
 	inherited_.erase(subject);
 	lost_in_a_row_.erase(subject);
+	if (const auto known = diagnoses_.find(subject); known != diagnoses_.end())
+		verdict.diagnosis.keep_blame_of(known->second);
 	if (verdict.kind == Verdict::Kind::faulty)
 		diagnoses_[subject] = verdict.diagnosis;
 	else if (verdict.kind == Verdict::Kind::healthy)

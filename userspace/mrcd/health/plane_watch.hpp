@@ -42,7 +42,7 @@ private:
 	[[nodiscard]] bool is_cut_off() const;
 	void suspect(Subject subject);
 	void cancel_exam();
-	void record(Subject subject, const Verdict &verdict);
+	void record(Subject subject, Verdict verdict);
 
 	std::optional<Scope> scope_;
 	Diagnoses diagnoses_;

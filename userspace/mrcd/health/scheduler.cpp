@@ -7,21 +7,11 @@
 namespace mrc::daemon {
 namespace {
 
-using namespace std::chrono_literals;
-
 // These keep a batch within MRC_PROBE_BATCH_MAX, even with the largest exam on every plane.
 constexpr std::size_t max_sweep_probes = 24;
 constexpr std::size_t max_hurried_probes = 8;
-constexpr std::size_t max_in_flight = 2048;
 
-// A report can be dropped from a full socket, and later batches must not wait for it for ever.
-constexpr Time report_grace = 2s;
 constexpr std::uint64_t recent_probes = 256;
-
-Loop loop_to(const Site &site)
-{
-	return site.spine ? Loop{Loop::Kind::spine, *site.spine} : Loop{};
-}
 
 } // namespace
 
@@ -42,7 +32,7 @@ const PlaneCounters &ProbeScheduler::counters(unsigned index) const
 	return planes_.at(index).counters;
 }
 
-void ProbeScheduler::hurry(const Site &site)
+void ProbeScheduler::hurry(const Element &site)
 {
 	if (plane(site.plane).is_in_scope(site.spine))
 		hurried_.insert(site);
@@ -66,11 +56,9 @@ Time ProbeScheduler::exam_due() const
 
 Time ProbeScheduler::due() const
 {
-	const Time give_up_at = pending_.empty() ? never : pending_.front().give_up_at;
-
-	if (in_flight_ >= max_in_flight)
-		return give_up_at;
-	return std::min({sweep_due(), exam_due(), give_up_at});
+	if (in_flight_.is_full())
+		return in_flight_.due();
+	return std::min({sweep_due(), exam_due(), in_flight_.due()});
 }
 
 // Interleaves the planes, so that each is probed early in a long sweep.
@@ -109,7 +97,7 @@ void ProbeScheduler::add_exams(Pending &pending, Time now)
 	const std::size_t before = probes.size();
 
 	while (!hurried_.empty() && probes.size() - before < max_hurried_probes) {
-		const Site site = hurried_.extract(hurried_.begin()).value();
+		const Element site = hurried_.extract(hurried_.begin()).value();
 
 		if (!plane(site.plane).is_in_scope(site.spine))
 			continue;
@@ -129,12 +117,12 @@ void ProbeScheduler::add_exams(Pending &pending, Time now)
 		now + std::max(settings_.fast_interval, pacer_.exam_time(probes.size() - before));
 }
 
-std::optional<Batch> ProbeScheduler::next_batch(Time now)
+std::optional<LoopBatch> ProbeScheduler::next_batch(Time now)
 {
 	Pending pending;
 
 	deliver(now);
-	if (in_flight_ >= max_in_flight)
+	if (in_flight_.is_full())
 		return std::nullopt;
 	if (sweep_due() <= now)
 		add_sweep(pending, now);
@@ -143,41 +131,23 @@ std::optional<Batch> ProbeScheduler::next_batch(Time now)
 	if (pending.batch.probes.empty())
 		return std::nullopt;
 
-	pending.batch.id = next_id_++;
-	pending.batch.timeout = pacer_.timeout();
-	pending.give_up_at = now + pending.batch.timeout + report_grace;
-	in_flight_ += pending.batch.probes.size();
-	return pending_.emplace_back(std::move(pending)).batch;
-}
-
-void ProbeScheduler::add_cost(Time spent, const Batch &batch)
-{
-	pacer_.add_cost(spent, batch.probes.size());
+	LoopBatch batch = pending.batch;
+	batch.timeout = pacer_.timeout();
+	batch.id = in_flight_.add(std::move(pending), batch.probes.size(), now + batch.timeout);
+	return batch;
 }
 
 void ProbeScheduler::finish(std::uint64_t id, std::vector<Answer> answers, Time now)
 {
-	const auto has_id = [id](const Pending &pending) { return pending.batch.id == id; };
-
-	if (const auto found = std::ranges::find_if(pending_, has_id); found != pending_.end())
-		found->answers = std::move(answers);
+	in_flight_.finish(id, std::move(answers));
 	deliver(now);
 }
 
-// A batch with a loss is reported only at its timeout, after later ones that had none. Runs of
-// losses mean something only in the order of sending, so that order is restored.
 void ProbeScheduler::deliver(Time now)
 {
-	while (!pending_.empty()) {
-		const Pending &oldest = pending_.front();
-
-		if (!oldest.answers && now < oldest.give_up_at)
-			return;
-		if (oldest.answers && oldest.answers->size() == oldest.batch.probes.size())
-			deliver(oldest, *oldest.answers, now);
-		in_flight_ -= oldest.batch.probes.size();
-		pending_.pop_front();
-	}
+	in_flight_.deliver(now, [&](const Pending &pending, std::span<const Answer> answers) {
+		deliver(pending, answers, now);
+	});
 }
 
 void ProbeScheduler::deliver(const Pending &pending, std::span<const Answer> answers, Time now)
@@ -211,7 +181,7 @@ void ProbeScheduler::deliver(const Pending &pending, std::span<const Answer> ans
 	}
 }
 
-Outcome ProbeScheduler::account(const Batch::Probe &probe, const Answer &answer, Time own_delay)
+Outcome ProbeScheduler::account(const LoopBatch::Probe &probe, const Answer &answer, Time own_delay)
 {
 	Plane &plane = planes_[probe.plane];
 	const bool lost = answer.outcome == Outcome::lost;

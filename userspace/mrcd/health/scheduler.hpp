@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// The probe schedule of one device. It is given the time and the results, and does no I/O.
+// The schedule of one device's sweeps and exams.
+// It is given the time and the results, and does no I/O.
 
 #pragma once
 
@@ -8,11 +9,10 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 
 namespace mrc::daemon {
 
-struct Batch {
+struct LoopBatch {
 	struct Probe {
 		unsigned plane;
 		Loop loop;
@@ -21,11 +21,6 @@ struct Batch {
 	std::uint64_t id = 0;
 	Time timeout{};
 	std::vector<Probe> probes;
-};
-
-struct Answer {
-	Outcome outcome = Outcome::lost; // never `delayed`, which the scheduler decides
-	Time rtt{};
 };
 
 struct PlaneCounters {
@@ -45,14 +40,13 @@ public:
 	[[nodiscard]] const PlaneCounters &counters(unsigned index) const;
 
 	// Probes a site ahead of its turn in the sweep.
-	void hurry(const Site &site);
+	void hurry(const Element &site);
 
 	[[nodiscard]] Time due() const;
-	// The probes that are due, if any. Call finish() or abandon() for each batch.
-	[[nodiscard]] std::optional<Batch> next_batch(Time now);
-	void add_cost(Time spent, const Batch &batch);
+	// The probes that are due, if any. Call finish() for each batch.
+	[[nodiscard]] std::optional<LoopBatch> next_batch(Time now);
+	void add_cost(Time spent, std::size_t probes) { pacer_.add_cost(spent, probes); }
 	void finish(std::uint64_t id, std::vector<Answer> answers, Time now);
-	void abandon(std::uint64_t id, Time now) { finish(id, {}, now); }
 
 private:
 	struct Plane {
@@ -69,10 +63,8 @@ private:
 	};
 
 	struct Pending {
-		Batch batch;
+		LoopBatch batch;
 		std::vector<Part> parts;
-		Time give_up_at{};
-		std::optional<std::vector<Answer>> answers;
 	};
 
 	[[nodiscard]] Time sweep_due() const;
@@ -82,15 +74,13 @@ private:
 	void add_exams(Pending &pending, Time now);
 	void deliver(Time now);
 	void deliver(const Pending &pending, std::span<const Answer> answers, Time now);
-	Outcome account(const Batch::Probe &probe, const Answer &answer, Time own_delay);
+	Outcome account(const LoopBatch::Probe &probe, const Answer &answer, Time own_delay);
 
 	ProbeSettings settings_;
-	Pacer pacer_;
+	Pacer pacer_{scheduler_shares};
 	std::array<Plane, MRC_PLANES_MAX> planes_;
-	std::set<Site> hurried_;
-	std::deque<Pending> pending_;
-	std::size_t in_flight_ = 0;
-	std::uint64_t next_id_ = 1;
+	std::set<Element> hurried_;
+	InFlight<Pending> in_flight_{1, 2048};
 	std::size_t sweep_place_ = 0;
 	Time sweep_began_{};
 	Time sweep_at_{};

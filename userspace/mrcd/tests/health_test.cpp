@@ -127,7 +127,7 @@ TEST_CASE("a plane of full size is searched within the rate limit")
 	Simulation fabric{{.planes = 8, .leaves = 512, .spines = 256}};
 
 	fabric.run(1s);
-	CHECK(fabric.probes == Approx(5000).margin(50));
+	CHECK(fabric.probes == Approx(5000 + 1250).margin(50));
 	fabric.loss["p7spine255"] = 1;
 	fabric.set_link("h0", "p1leaf0", 1);
 	CHECK(accuses(fabric, {host_link, "switch p7spine255"}));
@@ -154,10 +154,11 @@ TEST_CASE("loss on every plane accuses nothing, and keeps to the rate limit")
 TEST_CASE("loss that comes with queueing is congestion, and accuses nothing")
 {
 	Simulation fabric{{}};
+	unsigned turn = 0;
 
 	fabric.set_link("h0", "p1leaf0", 0.002);
 	fabric.run(5s);
-	fabric.hop_delay *= 5;
+	fabric.delays["h0>p1leaf0"] = [&] { return 20us * (1 + turn++ % 7); };
 	fabric.set_link("h0", "p1leaf0", 0.1);
 	fabric.run(10s);
 	CHECK(fabric.ever_suspected.empty());
@@ -282,22 +283,31 @@ TEST_CASE("a probe out of turn is dropped if its spine is drained meanwhile")
 	scheduler.hurry({0, 1});
 	scheduler.plane(0).set_scope(Scope{.spines = {0}});
 
-	const Batch batch = scheduler.next_batch(1s).value_or(Batch{});
+	const LoopBatch batch = scheduler.next_batch(1s).value_or(LoopBatch{});
 	REQUIRE(batch.probes.size() == 1);
 	CHECK(batch.probes[0].loop.spine == 0);
 }
 
-TEST_CASE("what is drained carries no probes, detours included")
+TEST_CASE("what is drained is still probed, but is no fault and serves no detour")
 {
 	Simulation fabric{
 		{.spines = 3, .drains = "'plane 0', 'switch p1spine2', 'link p1leaf2 p1spine0'"}};
+	const auto all_are = [&](DrainState state) {
+		return std::ranges::count(fabric.report().drains, state, &DrainReport::state) == 3;
+	};
 
+	fabric.loss["p0leaf0"] = fabric.loss["p1spine2"] = 1;
+	fabric.set_link("p1leaf2", "p1spine0", 1);
 	fabric.set_link("p1leaf0", "p1spine1", 1);
-	fabric.run(5s);
+	CHECK(fabric.run_until(5s, [&] { return all_are(DrainState::fails); }));
 	CHECK(fabric.ever_suspected == Names{uplink});
+	CHECK(fabric.health().denials().size() == 1);
 	CHECK(fabric.report().planes[0].state == PlaneState::drained);
-	for (const char *place : {"p0leaf0", "p1spine2", "p1spine0>p1leaf2", "p1leaf2>p1spine0"})
-		CHECK(fabric.crossings[place] == 0);
+
+	fabric.loss.clear();
+	CHECK(fabric.run_until(
+		5s, [&] { return all_are(DrainState::passes) && fabric.suspected().empty(); }));
+	CHECK_FALSE(fabric.report().is_healthy());
 }
 
 TEST_CASE("a restart keeps a denial without a gap, or lifts it if the fault has gone")
@@ -323,7 +333,8 @@ TEST_CASE("a path that the kernel retires is probed at once, and proves nothing 
 		fabric.health().add_path_event({.ev_profile = 2,
 						.plane = 1,
 						.sid = Address::parse(sid),
-						.state = netlink::EvState::assumed_bad});
+						.state = netlink::EvState::assumed_bad},
+					       fabric.now());
 	};
 
 	fabric.run(10ms);

@@ -25,6 +25,8 @@ std::string file_for(const Simulation::Shape &shape)
 		const auto start = text.find(list.substr(0, list.find('[')));
 		text.replace(start, text.find(']', start) - start, list);
 	}
+	if (shape.has_peer)
+		text = edited(text, "locator =", "peers = 'fd00:0:1:1::1'\nlocator =");
 	return edited(text, "count = 2", fmt::format("count = {}", shape.spines));
 }
 
@@ -59,13 +61,17 @@ void Simulation::restart()
 	for (netlink::Denial &denial : denials)
 		denial.owner = health_owner;
 	while (planes.size() < config_.devices[0].planes.size())
-		planes.push_back({.index = planes.size(), .carrier = true});
+		planes.push_back({.index = planes.size(),
+				  .carrier = true,
+				  .mtu = 4352,
+				  .effective_rate_mbps = 100'000});
 
 	reports_.clear();
 	health_ = {};
 	health_.configure(config_.devices[0], config_.probes, config_.hold_down);
 	health_.set_planes(planes, true);
 	health_.inherit(denials);
+	health_.resolve_peers([this](const Address &peer) { return paths_to(peer); }, true);
 	settle();
 	log.clear();
 }
@@ -75,32 +81,70 @@ void Simulation::set_link(const std::string &one, const std::string &other, doub
 	loss[one + ">" + other] = loss[other + ">" + one] = share;
 }
 
-bool Simulation::crosses(const std::string &place)
+std::vector<netlink::Path> Simulation::paths_to(const Address &peer) const
 {
-	const auto found = loss.find(place);
+	const DeviceConfig &device = config_.devices[0];
+	const netlink::EvProfile &profile = device.ev_profiles.at(1);
+	std::vector<netlink::Path> paths;
 
-	crossings[place]++;
-	return found == loss.end() || !std::bernoulli_distribution{found->second}(random_);
+	for (unsigned plane = 0; plane < device.planes.size(); plane++)
+		for (unsigned spine = 0; spine < device.topology.value_or(LocalTopology{}).spines();
+		     spine++)
+			paths.push_back(
+				{.peer = peer,
+				 .ev_profile = profile.id,
+				 .plane = static_cast<std::uint8_t>(plane),
+				 .encap = netlink::Encap::seg6,
+				 .sid = model::expand(profile,
+						      {plane, spine, peer.get({32, 16}), peer})});
+	return paths;
+}
+
+bool Simulation::crosses(const std::string &place, const netlink::Probe &probe, Time &rtt)
+{
+	const auto drops = [&](double share) {
+		return std::bernoulli_distribution{share}(random_);
+	};
+
+	if (delays.contains(place))
+		rtt += delays[place]();
+	return !(loss.contains(place) && drops(loss[place])) &&
+	       !(filters.contains(place) && drops(filters[place](probe)));
 }
 
 Answer Simulation::forward(const netlink::Probe &probe)
 {
 	std::vector<std::string> nodes = nodes_in(probe.sid.value_or(Address{}));
 	std::string here = "h0";
+	netlink::Probe packet = probe;
+	Time rtt{};
 
 	if (without_carrier.contains(probe.plane))
 		return {Outcome::no_carrier};
 	if (probe.segment && switches_read_srh)
 		std::ranges::copy(nodes_in(*probe.segment), std::back_inserter(nodes));
 
+	// A peer's answer is short, and goes over any spine.
+	if (probe.peer) {
+		const auto spines = config_.devices[0].topology.value_or(LocalTopology{}).spines();
+
+		nodes.insert(nodes.end(),
+			     {nodes.at(2),
+			      fmt::format("p{}spine{}", probe.plane, random_() % spines),
+			      nodes.at(0), "h0"});
+	}
+
 	for (const std::string &next : nodes) {
-		if (!crosses(fmt::format("{}>{}", here, next)) || !crosses(next))
+		if (!crosses(fmt::format("{}>{}", here, next), packet, rtt) ||
+		    !crosses(next, packet, rtt))
 			return {Outcome::lost};
 		here = next;
+		if (here.starts_with('h'))
+			packet = {};
 	}
 	if (here != "h0")
 		return {Outcome::lost};
-	return {Outcome::answered, hop_delay * static_cast<int>(nodes.size())};
+	return {Outcome::answered, rtt + hop_delay * static_cast<int>(nodes.size())};
 }
 
 // As in the kernel, a batch is reported with its last answer, or else at its timeout.
@@ -109,7 +153,7 @@ void Simulation::send(const Batch &batch)
 	std::vector<Answer> answers;
 	Time wait{};
 
-	for (const netlink::Probe &probe : health_.probes_for(batch)) {
+	for (const netlink::Probe &probe : batch.probes) {
 		Answer &answer = answers.emplace_back(forward(probe));
 
 		if (answer.rtt > batch.timeout)
@@ -117,7 +161,7 @@ void Simulation::send(const Batch &batch)
 		wait = std::max(wait, answer.outcome == Outcome::lost ? batch.timeout : answer.rtt);
 	}
 	probes += answers.size();
-	health_.scheduler().add_cost(probe_cost * static_cast<int>(answers.size()), batch);
+	health_.add_cost(probe_cost * static_cast<int>(answers.size()), batch);
 	reports_.insert({now_ + wait, {batch.id, std::move(answers)}});
 }
 
@@ -128,8 +172,8 @@ void Simulation::step(Time end)
 	now_ = std::max(now_, std::min({end, next_report, health_.due()}));
 	if (next_report <= now_) {
 		auto [id, answers] = reports_.extract(reports_.begin()).mapped();
-		health_.scheduler().finish(id, std::move(answers), now_);
-	} else if (const auto batch = health_.scheduler().next_batch(now_)) {
+		health_.finish(id, std::move(answers), now_);
+	} else if (const auto batch = health_.next_batch(now_)) {
 		send(*batch);
 	}
 	settle();
@@ -142,7 +186,7 @@ void Simulation::settle()
 
 	suspected_.clear();
 	for (const FaultReport &fault : report().faults)
-		suspected_.insert(fmt::format("{}", fmt::join(fault.suspects, " or ")));
+		suspected_.insert(fault.subject());
 	ever_suspected.insert(suspected_.begin(), suspected_.end());
 	for (const LogLine &line : health_.take_log())
 		log.push_back(line.text);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 
-#include "mrcd/health/diagnosis.hpp"
+#include "mrcd/health/report.hpp"
 #include "mrcd/tests/sample.hpp"
 
 #include <catch2/catch.hpp>
@@ -76,6 +76,12 @@ TEST_CASE("a detour reaches a spine from another leaf, and spills into a segment
 	      "fc00:1:f001:e007:f003:e007:f001:e004 fc00:1:e009:d001::");
 }
 
+TEST_CASE("a probe reaches a far leaf and returns within one address")
+{
+	CHECK(way(sample(), model::loop_to({1, 1, 2})) == "5f00:0:2400:4401:2402:4401:2400:6400");
+	CHECK(way(adjacency, model::loop_to({1, 2, 7})) == "fc00:1:f003:e007:f003:e004:e009:d001");
+}
+
 TEST_CASE("a drain denies just the paths through its element")
 {
 	for (const char *whole :
@@ -93,10 +99,10 @@ TEST_CASE("a drain denies just the paths through its element")
 
 TEST_CASE("switches have the operator's names")
 {
-	const LocalTopology topology = device_in(adjacency).topology.value_or(LocalTopology{});
+	const auto topology = device_in(adjacency).topology;
 	using Names = std::vector<std::string>;
 
-	CHECK(suspects(topology, {1, {}}, Blame::either) ==
+	CHECK(suspects(topology, "b", {1}, Blame::either) ==
 	      Names{"link gpu9 t0-1-4", "switch t0-1-4"});
-	CHECK(suspects(topology, {0, 3}, Blame::link) == Names{"link t0-0-4 p0spine3"});
+	CHECK(suspects(topology, "a", {0, 3}, Blame::link) == Names{"link t0-0-4 p0spine3"});
 }

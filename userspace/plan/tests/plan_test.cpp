@@ -66,5 +66,5 @@ TEST_CASE("a topology that needs more ports than a switch has is refused")
 
 TEST_CASE("an empty name is not the current folder")
 {
-	CHECK_THROWS_WITH(write_plan({}, {}, ""), Contains("name is empty"));
+	CHECK_THROWS_WITH(write_plan({}, {""}), Contains("name is empty"));
 }

@@ -106,3 +106,15 @@ TEST_CASE("the name of a namespace is not a path")
 {
 	CHECK_THROWS_WITH(open_netns("a/b"), Contains("Invalid argument"));
 }
+
+TEST_CASE("rates and DSCPs may be written as switches and ethtool show them")
+{
+	CHECK(parse_rate(GENERATE("100G", "100g", "100000Mb/s", "100Gbit/s", "100gbit")) ==
+	      100'000'000'000);
+	CHECK_THROWS(parse_rate(GENERATE("100", "100GB/s")));
+	CHECK(parse_dscp("AF31") == 26);
+	CHECK(parse_dscp("cs6") == 48);
+	CHECK(parse_dscp("EF") == 46);
+	CHECK(parse_dscp("0x0a") == 10);
+	CHECK_THROWS(parse_dscp(GENERATE("af14", "cs8", "64", "")));
+}

@@ -4,9 +4,11 @@
 #pragma once
 
 #include "genl/client.hpp"
+#include "genl/firewall.hpp"
 #include "genl/links.hpp"
 
 #include <map>
+#include <set>
 
 namespace mrc::ip {
 
@@ -22,6 +24,8 @@ struct HostSurvey {
 // A link that was probed, or a whole path where the links are not known.
 struct Stretch {
 	enum class Kind { host_link, inner_link, path };
+	// Why its silence is no error.
+	enum class Excuse { none, drained, unbuilt };
 
 	// A limit that was not measured, because too many links have one.
 	static constexpr unsigned unmeasured = 0;
@@ -32,6 +36,7 @@ struct Stretch {
 	bool answers = false;
 	// The largest packet that crossed it, if the planes allow larger ones.
 	std::optional<unsigned> limit{};
+	Excuse excuse = Excuse::none;
 };
 
 // An address of the fabric that the IP routing table does not send by the mrc device.
@@ -40,6 +45,16 @@ struct Detour {
 	std::string link{};	// where the route leads; empty if there is none
 	bool mrc_route = false; // a route of the device's own covers it, so MRC gets through
 	bool filtered = false;	// rp_filter drops what comes from there by the mrc device
+};
+
+struct PeerSurvey {
+	Address address;
+	int error = 0; // of a connection to a port where nothing should listen
+	bool answers_tcp = false;
+	// Set if no path is left. With no denial in it, the planes are drained.
+	std::optional<std::vector<netlink::Denial>> denied_by{};
+	// By DSCP, the planes on which only the control class gets there.
+	std::map<unsigned, std::set<unsigned>> lost_classes{};
 };
 
 struct DeviceSurvey {
@@ -54,6 +69,12 @@ struct DeviceSurvey {
 	std::map<unsigned, unsigned> cabled_to{};
 	// What could not be probed, and why.
 	std::string unprobed{};
+	std::vector<netlink::Denial> denials{}; // but for those of mrcd's faults
+	std::set<unsigned> drained_planes{};
+	std::vector<netlink::Chain> firewall{};
+	// Those that overflowed during the survey.
+	std::vector<netlink::NeighbourTable> full_tables{};
+	std::optional<PeerSurvey> peer{};
 
 	[[nodiscard]] unsigned smallest_mtu() const;
 };
@@ -64,6 +85,7 @@ struct DeviceSurvey {
 }
 
 [[nodiscard]] HostSurvey survey_host();
+[[nodiscard]] PeerSurvey knock(netlink::Ifindex ifindex, const Address &peer);
 [[nodiscard]] DeviceSurvey survey_device(netlink::Client &kernel, netlink::Links &links,
 					 const netlink::Device &device,
 					 const std::optional<Address> &peer);

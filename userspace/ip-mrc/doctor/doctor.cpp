@@ -34,7 +34,7 @@ void doctor(Session &session, Args &args)
 
 	args.some_options({option("dev", dev)});
 	if (!args.empty())
-		peer = args.address("ADDRESS");
+		peer = args.host("ADDRESS");
 	args.options({option("dev", dev)});
 
 	const auto host = survey_host();
