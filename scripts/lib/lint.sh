@@ -107,6 +107,11 @@ lint_fuzz() {
 	scripts/fuzz
 }
 
+lint_alerts() {
+	need_prometheus
+	promtool test rules userspace/mrcd/monitoring/mrc.test.yml
+}
+
 lint_docs() {
 	/usr/bin/python3 -m sphinx -q -E -W --keep-going Documentation "$BUILD/html"
 }

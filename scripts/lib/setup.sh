@@ -79,19 +79,19 @@ unpack_package() {
 	dpkg-deb --extract "$2/$1"_*.deb "$2"
 }
 
-# Installing the package that has promtool would also start a Prometheus server.
-unpack_promtool() {
+# Installing the package would also start a server.
+unpack_prometheus() {
 	refresh_package_lists prometheus
 	unpack_package prometheus "$1"
-	mv "$1/usr/bin/promtool" "$1"
-	find "$1" -mindepth 1 ! -name promtool -delete
+	mv "$1"/usr/bin/{prometheus,promtool} "$1"
+	find "$1" -mindepth 1 ! -path "$1/prometheus" ! -name promtool -delete
 }
 
-# need_promtool: put it on PATH, if it is not there.
-need_promtool() {
-	! provided promtool || return 0
-	cached "$CACHE/promtool" unpack_promtool
-	PATH+=:$CACHE/promtool
+# need_prometheus: put it and promtool on PATH, if they are not there.
+need_prometheus() {
+	! { provided prometheus && provided promtool; } || return 0
+	cached "$CACHE/prometheus" unpack_prometheus
+	PATH+=:$CACHE/prometheus
 }
 
 # Installing Debian's CNI plug-ins would bring iptables. Debian has no cnitool, so that comes from
