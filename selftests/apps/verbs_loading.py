@@ -36,7 +36,8 @@ def default_versions(path):
 def versions_are_those_of_libibverbs():
     real = default_versions(re.search(r"libibverbs.so.1 .*=> (\S+)", sh("ldconfig -p"))[1])
     names = [line.partition("@")[0] for line in sh(f"nm -Dj --defined-only {ours()}").split()]
-    assert {name: default_versions(ours()).get(name) for name in names if name in real} == \
+    own = default_versions(ours())
+    assert {name: own.get(name) for name in names if name in real} == \
         {name: real[name] for name in names if name in real}
     others = [name for name in names if not re.match(r"_?ibv_|mrc_verbs_|IBVERBS_", name)]
     assert others == ["__realpath_chk", "realpath"], others

@@ -10,7 +10,7 @@ from mrctest.flows import KIB, MIB
 from mrctest.lab import Lab, sh
 from mrctest.memory import assert_growth, kernel_memory
 from mrctest.sockets import connect_streams
-from mrctest.tap import UNLESS_VIRTUAL_TIME, check, note, run, wait_for
+from mrctest.tap import UNLESS_LONG, UNLESS_VIRTUAL_TIME, check, note, run, wait_for
 
 SHAPE = "--rate 25gbit --delay 2us"
 MOST_PATHS = "profile add 7 type ecmp evs 256 spares 128", "route add ::/0 profile 7"
@@ -107,7 +107,7 @@ def main():
           busy_peer_rests_and_forgets_nothing)
     check("a plane that died meanwhile stays out when it wakes", dead_plane_stays_out_on_waking)
     check("10,000 peers behind a dead plane keep to the host's budget for probes",
-          probes_keep_to_the_budget, 100)
+          probes_keep_to_the_budget, 100, skip=UNLESS_LONG)
 
 
 run(main, skip=UNLESS_VIRTUAL_TIME)

@@ -11,7 +11,7 @@ from mrctest.crowd import Crowd, make_room, mrc_pair, one_way_time, pair_to_nobo
 from mrctest.flows import KIB
 from mrctest.lab import Lab
 from mrctest.sockets import connect_queue_pairs, memory_of
-from mrctest.tap import UNLESS_VIRTUAL_TIME, check, defer, note, run, scope
+from mrctest.tap import UNLESS_LONG, UNLESS_VIRTUAL_TIME, check, defer, note, run, scope
 
 SHAPE = "--rate 25gbit --delay 2us"
 STREAM_MEMORY = pathlib.Path("/sys/module/mrc/parameters/stream_memory_mb")
@@ -80,7 +80,8 @@ def beside_failing_writes(connect):
 def main():
     make_room()
     for streams in 64, 512:
-        check(f"64 bytes pass {streams} bulk streams", small_beside_bulk, streams)
+        check(f"64 bytes pass {streams} bulk streams", small_beside_bulk, streams,
+              skip=streams > 64 and UNLESS_LONG)
     check("a byte passes unread streams that hold all the memory", beside_unread_streams)
     check("a stream goes on while 128 queue pairs write to a dead process",
           beside_failing_writes, dead)
