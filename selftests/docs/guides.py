@@ -54,7 +54,7 @@ def srv6_fabric():
                 type_in(command, node)
     wait_for(lambda: all(subprocess.run(["ip-mrc", "-n", node, "health"], capture_output=True)
                          .stdout.count(b"state up") == 2 for node in nodes if node[0] == "h"), 0.1)
-    follow("srv6-fabric", "Check it")
+    follow("srv6-fabric", "Check it", "Use your own names", "Grow it")
 
 
 def profiles_and_denials():
