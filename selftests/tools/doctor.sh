@@ -135,12 +135,15 @@ a_harmless_firewall() {
 }
 
 a_full_neighbour_table() {
-	local limit=net.ipv6.neigh.default.gc_thresh3 host
+	local limit host
 
 	lab_up --planes 8 --spines 1 --bare
-	defer sysctl -q "$limit=$(sysctl -n $limit)"
 	ip -n h0 neighbour flush nud all
-	sysctl -q $limit=0
+	# With only the hard limit, each stale entry of any namespace would make room for a new one.
+	for limit in net.ipv6.neigh.default.gc_thresh{2,3}; do
+		defer sysctl -q "$limit=$(sysctl -n "$limit")"
+		sysctl -q "$limit=0"
+	done
 	for host in h0 h1; do ip -n $host mrc -batch /run/mrc-lab/$host.mrc; done
 	expect_only "neighbours: the ipv6 neighbour table is full[^:]*" "$(mrc-lab address h1)"
 }
