@@ -124,6 +124,9 @@ Verdict Trial::judge_loss(std::size_t stage) const
 
 		if (is_burst(plan_.form))
 			return judge_bursts(here);
+		// A cut that began or ended during the trial has no rate of loss.
+		if (!silent && here.gaps == 1)
+			return {Kind::unknown};
 		// A queue that the sibling lacks is congestion, from traffic that is not sprayed.
 		if (added.median() > usual + usual / 2 + plan_.queue_limit)
 			return {Kind::unknown};
@@ -224,6 +227,7 @@ Trial::Result Trial::add_round(std::span<const Reading> readings)
 	for (std::size_t i = 0; i < tracks_.size(); i++) {
 		Sample &sample = samples_[tracks_[i]];
 
+		sample.gaps += !readings[i].rtt && (sample.rounds.empty() || sample.rounds.back());
 		sample.rounds.push_back(readings[i].rtt);
 		sample.lost += !readings[i].rtt;
 		sample.skew += readings[i].skew;

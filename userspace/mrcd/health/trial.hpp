@@ -28,6 +28,7 @@ struct Reading {
 struct Sample {
 	std::vector<std::optional<Time>> rounds;
 	unsigned lost = 0;
+	unsigned gaps = 0; // runs of losses
 	int skew = 0;
 };
 

@@ -120,6 +120,24 @@ TEST_CASE("a far link that is cut or lossy is named, and not the peer's link beh
 	      (share < 1 ? Symptom::lossy : Symptom::silent));
 }
 
+TEST_CASE("a cut that comes back during a trial is not taken for a lossy link")
+{
+	Simulation fabric{{.has_peer = true}};
+
+	const auto is_lossy = [&] {
+		const auto faults = fabric.report().faults;
+
+		return !faults.empty() && faults.front().diagnosis.symptom == Symptom::lossy;
+	};
+
+	fabric.set_link(links[2].near, links[2].far, 1);
+	REQUIRE(accuses(fabric, {links[2].suspects}));
+	fabric.loss.clear();
+	fabric.run(1030ms);
+	fabric.set_link(links[2].near, links[2].far, 1);
+	CHECK_FALSE(fabric.run_until(2s, is_lossy));
+}
+
 TEST_CASE("a switch that does it on every port is named in place of its links")
 {
 	const std::string name = GENERATE("p1spine1", "p1leaf1");
