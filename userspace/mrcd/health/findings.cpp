@@ -75,23 +75,23 @@ void Findings::prune(const Terrain &terrain)
 		awaits_bursts_.reset();
 }
 
-bool Findings::has_trouble(const Element &within) const
+bool Findings::is_any_faulty(const auto &matches) const
 {
-	const auto is_within = [&](const Element &site) { return within.contains(site); };
-
-	return std::ranges::any_of(diagnosed_, is_within) ||
-	       std::ranges::any_of(findings_, is_within, &std::pair<const Element, Finding>::first);
+	return std::ranges::any_of(diagnosed_, matches) ||
+	       std::ranges::any_of(findings_, matches, &std::pair<const Element, Finding>::first);
 }
 
-// The rest of a plane that has lost a link may well be, unless that is the link to some other host.
+bool Findings::has_trouble(const Element &within) const
+{
+	return is_any_faulty([&](const Element &site) { return within.contains(site); });
+}
+
+// A faulty link leaves its traffic to the rest of the plane, unless it leads to some other host.
 bool Findings::may_be_overloaded(const Element &way) const
 {
-	const auto matters = [&](const Element &site) {
+	return is_any_faulty([&](const Element &site) {
 		return site.plane == way.plane && (!site.host || site.host == way.host);
-	};
-
-	return std::ranges::any_of(diagnosed_, matters) ||
-	       std::ranges::any_of(findings_, matters, &std::pair<const Element, Finding>::first);
+	});
 }
 
 bool Findings::is_explained(const Suspicion &suspicion) const
@@ -139,7 +139,7 @@ bool Findings::has_complaint(unsigned plane, Time now) const
 	return found != complaints_.end() && now - found->second.at < complaint_life;
 }
 
-// Bursts are lost to a fault of length or class too, so those are tried first.
+// Traffic is lost to a fault of length or class too, so those are tried as well as bursts.
 void Findings::add_traffic_loss(const TrafficLoss &loss, const Terrain &terrain, Time now)
 {
 	const unsigned plane = loss.way.plane;
@@ -225,7 +225,7 @@ std::optional<Trial::Plan> Findings::next_trial(const Terrain &terrain, std::mt1
 		return is_explained(suspicion) || !terrain.planes.contains(suspicion.way.plane);
 	};
 
-	if (awaits_bursts_ && (is_idle(awaits_bursts_->evidence)))
+	if (awaits_bursts_ && is_idle(awaits_bursts_->evidence))
 		awaits_bursts_.reset();
 	if (awaits_bursts_)
 		return plan_for({awaits_bursts_->evidence.way, Form::control_burst}, true, terrain,

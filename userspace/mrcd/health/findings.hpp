@@ -60,6 +60,7 @@ private:
 	};
 
 	[[nodiscard]] bool is_explained(const Suspicion &suspicion) const;
+	[[nodiscard]] bool is_any_faulty(const auto &matches) const;
 	[[nodiscard]] bool has_trouble(const Element &within) const;
 	[[nodiscard]] bool may_return_by_fault(const Element &way, double loss,
 					       const Terrain &terrain) const;

@@ -109,7 +109,7 @@ Trial::Comparison Trial::compare(std::size_t stage) const
 Verdict Trial::judge_loss(std::size_t stage) const
 {
 	const auto [here, before, sibling, before_sibling] = compare(stage);
-	const double loss = static_cast<double>(here.lost) / rounds_;
+	const double loss = here.loss();
 	const bool silent = here.lost == rounds_;
 	const bool by_form = contrast * sample({plan_.stages.back(), Form::plain}).lost < here.lost;
 	const bool alone = plan_.sibling && is_worse(here.lost, sibling.lost);
@@ -227,9 +227,11 @@ Trial::Result Trial::add_round(std::span<const Reading> readings)
 	for (std::size_t i = 0; i < tracks_.size(); i++) {
 		Sample &sample = samples_[tracks_[i]];
 
-		sample.gaps += !readings[i].rtt && (sample.rounds.empty() || sample.rounds.back());
+		if (readings[i].rtt)
+			sample.add_answer(false);
+		else
+			sample.add_loss();
 		sample.rounds.push_back(readings[i].rtt);
-		sample.lost += !readings[i].rtt;
 		sample.skew += readings[i].skew;
 	}
 

@@ -25,10 +25,8 @@ struct Reading {
 };
 
 // For each round, the round trip; or nothing, if a probe was lost.
-struct Sample {
+struct Sample : Tally {
 	std::vector<std::optional<Time>> rounds;
-	unsigned lost = 0;
-	unsigned gaps = 0; // runs of losses
 	int skew = 0;
 };
 
