@@ -9,7 +9,8 @@ import collections
 from mrctest.capture import Capture, writes_in
 from mrctest.flows import KIB, StreamFlow
 from mrctest.lab import Lab
-from mrctest.tap import check, run
+from mrctest.tap import VIRTUAL_TIME, check, run
+from mrctest.trains import NEVER, set_trains
 
 
 def arrivals(lab, flow):
@@ -25,7 +26,10 @@ def every_port_is_used(options, planes):
     flow.transfer(256 * KIB)
     writes = arrivals(lab, flow)
     ports = collections.Counter(write.plane for write in writes)
-    assert len(ports) == planes and min(ports.values()) > 0.8 * len(writes) / planes, ports
+    assert len(ports) == planes, ports
+    # An emulated guest pauses, and a plane whose answers are late is then rightly given less.
+    if VIRTUAL_TIME:
+        assert min(ports.values()) > 0.8 * len(writes) / planes, ports
     assert not any(write.sid for write in writes)
     assert len({write.ev & 0xFFFF for write in writes}) >= 100
 
@@ -54,6 +58,8 @@ def explicit_evs():
 
 
 def main():
+    # An emulated processor is always the limit, and would send trains, each with one EV.
+    set_trains(NEVER)
     for name, options, planes in (("cables", "--direct", 2),
                                   ("a bridge for each plane", "--bridge each", 3),
                                   ("one shared bridge", "--bridge shared", 8)):
