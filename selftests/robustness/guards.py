@@ -126,7 +126,8 @@ def fill(lab, client, offsets, size, junk=0):
     taken = client.deliver() + 1
     note(f"{taken} packets taken, {held(client) // KIB} KiB held for {client.credit // KIB} "
          "of credit")
-    assert drops(counted()).keys() <= {"no-buffer"}, counted()
+    # The client answers probes only between its bursts, which in real time can be too late.
+    assert drops(counted()).keys() <= {"no-buffer", "stale-feedback"}, counted()
     return taken
 
 

@@ -7,7 +7,7 @@
 import json
 import struct
 
-from mrctest import wire
+from mrctest import handshake, wire
 from mrctest.capture import SOL_PACKET, Capture, has_good_udp_checksum, packet_socket, writes_in
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, pattern, run_until
 from mrctest.lab import Lab, sh
@@ -190,7 +190,10 @@ def device_cannot(change, words, mode):
     flow, capture = open_flow(lab, RdmFlow), Capture(lab.h1)
     sender, _ = transfer(lab, flow)
     assert not sender["tx-trains"], sender
-    assert all(packet.intact and not packet.udp_checksum for packet in capture.stop())
+    for packet in capture.stop():
+        assert packet.intact, packet
+        # A slow guest may ping its peer, and a handshake message always has a checksum.
+        assert not packet.udp_checksum or packet.opcode == handshake.OPCODE, packet
 
 
 def device_limits_the_length(words, most):

@@ -275,6 +275,9 @@ void cgroup_is_charged(Rig &rig)
 	const std::string group = "/sys/fs/cgroup/mrc-selftest";
 	const auto listener = rig.listener();
 	const auto client = rig.connected(listener);
+
+	// Left alone, the send buffer grows with the round trip, beyond what fill() offers.
+	set_option(client, SOL_SOCKET, SO_SNDBUF, 200000);
 	const auto sent = fill(client);
 
 	// The listener and the early data belong to another group; accept() brings them here.
