@@ -14,8 +14,8 @@ add_library(mrcd_config STATIC log.cpp config/config.cpp config/device_config.cp
 target_link_libraries(mrcd_config PUBLIC mrc_model PRIVATE PkgConfig::TOML)
 
 # Values in and decisions out: nothing in here has a socket or a clock.
-add_library(mrcd_health STATIC health/diagnosis.cpp health/exam.cpp health/faults.cpp
-	health/findings.cpp health/health.cpp health/inspector.cpp health/metrics.cpp
+add_library(mrcd_health STATIC health/agenda.cpp health/diagnosis.cpp health/exam.cpp
+	health/faults.cpp health/findings.cpp health/health.cpp health/inspector.cpp health/metrics.cpp
 	health/pacer.cpp health/peers.cpp health/plane_watch.cpp health/report.cpp
 	health/scheduler.cpp health/survey.cpp health/terrain.cpp health/trial.cpp)
 target_link_libraries(mrcd_health PUBLIC mrcd_config PRIVATE PkgConfig::PROMETHEUS)

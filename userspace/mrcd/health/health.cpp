@@ -220,7 +220,7 @@ void Health::add_traffic(std::span<const netlink::Connection> connections,
 	for (const Address &peer : peers_.add_connections(connections, now))
 		for (const TrafficLoss &loss :
 		     peers_.add_counters(counted(peer), terrain, probes_.loss_limit, now))
-			inspector_.findings().add_traffic_loss(loss, terrain, now);
+			inspector_.add_traffic_loss(loss, now);
 }
 
 void Health::resolve_peers(const PathSource &resolve, bool all)

@@ -50,7 +50,7 @@ Time Inspector::survey_due() const
 
 Time Inspector::trial_due() const
 {
-	return std::max(round_at_, trial_ ? Time{} : findings_.due());
+	return std::max(round_at_, trial_ ? Time{} : agenda_.due());
 }
 
 Time Inspector::due() const
@@ -61,7 +61,7 @@ Time Inspector::due() const
 
 void Inspector::start_trial(Time now)
 {
-	auto plan = findings_.next_trial(terrain_, random_, now);
+	auto plan = agenda_.next_trial(terrain_, random_, now);
 
 	if (!plan || plan->stages.empty())
 		return;
@@ -128,8 +128,8 @@ std::optional<Batch> Inspector::next_batch(Time now)
 		return std::nullopt;
 
 	round_at_ = now + settings_.fast_interval;
-	if (!trial_ || findings_.is_moot(trial_->plan()) ||
-	    (trial_->drags_on() && findings_.has_stronger_lead(trial_->plan()))) {
+	if (!trial_ || agenda_.is_moot(trial_->plan()) ||
+	    (trial_->drags_on() && agenda_.has_stronger_lead(trial_->plan()))) {
 		trial_.reset();
 		start_trial(now);
 	}
@@ -173,7 +173,7 @@ void Inspector::add_survey(const Purpose &purpose, std::span<const Answer> answe
 	const Time delay_limit = settings_.delay_limit + pacer_.cost(answers.size());
 
 	for (const Track &track : survey_.add_answers(purpose.tracks, answers, delay_limit))
-		findings_.suspect(track.to, track.form);
+		agenda_.suspect(track.to, track.form);
 }
 
 void Inspector::add_round(const Purpose &purpose, std::span<const Answer> answers, Time now)
@@ -196,7 +196,7 @@ void Inspector::add_round(const Purpose &purpose, std::span<const Answer> answer
 
 	const Trial::Result result = trial_->add_round(readings);
 	if (result.verdict.kind != Verdict::Kind::pending) {
-		findings_.add_result(trial_->plan(), result, terrain_, now);
+		agenda_.add_result(trial_->plan(), result, terrain_, now);
 		trial_.reset();
 	}
 }

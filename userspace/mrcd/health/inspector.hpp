@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "mrcd/health/findings.hpp"
+#include "mrcd/health/agenda.hpp"
 #include "mrcd/health/pacer.hpp"
 #include "mrcd/health/survey.hpp"
 
@@ -24,11 +24,15 @@ public:
 	{
 		change(terrain_);
 		survey_.set_targets(terrain_);
-		findings_.prune(terrain_);
+		agenda_.prune(terrain_);
 	}
 
-	[[nodiscard]] Findings &findings() { return findings_; }
-	[[nodiscard]] const Findings &findings() const { return findings_; }
+	void add_traffic_loss(const TrafficLoss &loss, Time now)
+	{
+		agenda_.add_traffic_loss(loss, terrain_, now);
+	}
+	[[nodiscard]] Findings &findings() { return agenda_.findings(); }
+	[[nodiscard]] const Findings &findings() const { return agenda_.findings(); }
 	[[nodiscard]] const Survey &survey() const { return survey_; }
 
 	[[nodiscard]] Time due() const;
@@ -56,7 +60,7 @@ private:
 	Pacer pacer_{inspector_shares};
 	Terrain terrain_;
 	Survey survey_;
-	Findings findings_;
+	Agenda agenda_;
 	std::optional<Trial> trial_;
 	unsigned trial_id_ = 0;
 	InFlight<Purpose> in_flight_{first_id, 1024};
