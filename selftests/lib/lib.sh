@@ -100,6 +100,16 @@ long_run() {
 	[[ -n ${MRC_LONG:-} ]]
 }
 
+# The debug guests are several times slower, and their objects larger.
+debug_kernel() {
+	[[ ${MRC_GUEST:-} == *debug ]]
+}
+
+# More seeds try the daemon's reasoning, which the kernel's checks do not watch.
+many_seeds() {
+	long_run && ! debug_kernel
+}
+
 virtual_time() {
 	[[ ${MRC_GUEST:-} == timed* ]]
 }

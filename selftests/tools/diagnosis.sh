@@ -127,7 +127,7 @@ check "the last working plane is never denied" keeps_the_last_plane
 
 lab_up --rate 100gbit --delay 1us
 seeds=(2 3)
-! long_run || seeds=({1..30})
+! many_seeds || seeds=({1..30})
 for seed in "${seeds[@]}"; do
 	check "the faults of seed $seed are named within a second" names_faults "$seed"
 done

@@ -129,7 +129,7 @@ virtual_time || skip_all "needs virtual time"
 lab_up --hosts 3 --planes 4 --rate 1gbit --delay 25us
 kill "$(<$LAB/h1.pid)"
 seeds=(1 2 5)
-! long_run || seeds=({1..50})
+! many_seeds || seeds=({1..50})
 for seed in "${seeds[@]}"; do
 	check "the grey fault of seed $seed is named within 10 s" names_fault "$seed"
 done

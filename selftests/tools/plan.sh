@@ -99,7 +99,7 @@ the_largest_plan_loads() {
 	virtual_time || note "one host of 131,072 loaded in $milliseconds ms"
 	note "one host of 131,072 took $memory KiB"
 	# KASAN holds on to what is freed.
-	[[ ${MRC_GUEST:-} == *debug ]] || expect "KiB of kernel memory" "$memory" -lt 4096
+	debug_kernel || expect "KiB of kernel memory" "$memory" -lt 4096
 
 	expect_json "$(mrc_json large route show)" 'length == 512'
 	# From leaf 373 (0x175) to downlink 9 of leaf 300 (0x12c).
