@@ -6,8 +6,6 @@
 
 import errno
 import select
-import socket
-import struct
 import time
 
 from mrctest import handshake, wire
@@ -15,10 +13,9 @@ from mrctest.flows import KIB, pattern
 from mrctest.handshake import StreamClient
 from mrctest.ledger import DropTrace, drops, unexplained
 from mrctest.peer import PMTU, Peer, ScriptedLab
-from mrctest.sockets import RECV, WRITE, wait
+from mrctest.sockets import RECV, WRITE, held, wait
 from mrctest.tap import PATIENCE, UNLESS_VIRTUAL_TIME, check, note, raises, run, wait_for
 
-SO_MEMINFO = 55
 WINDOW = 128
 
 
@@ -112,10 +109,6 @@ def port_status_is_rationed(lab):
     assert counters["rx-port-status"] >= 4096 and counters["drop-rate-limited"], counters
 
 
-def held(client):
-    return struct.unpack("I", client.stream.getsockopt(socket.SOL_SOCKET, SO_MEMINFO, 4))[0]
-
-
 def fill(lab, client, offsets, size, junk=0):
     """Sends a packet for each offset until one is refused. Returns how many were not."""
     counted = lab.h0.count()
@@ -124,8 +117,8 @@ def fill(lab, client, offsets, size, junk=0):
         if number % 64 == 63 and client.deliver() < number:
             break
     taken = client.deliver() + 1
-    note(f"{taken} packets taken, {held(client) // KIB} KiB held for {client.credit // KIB} "
-         "of credit")
+    note(f"{taken} packets taken, {held(client.stream) // KIB} KiB held for "
+         f"{client.credit // KIB} of credit")
     # The client answers probes only between its bursts, which in real time can be too late.
     assert drops(counted()).keys() <= {"no-buffer", "stale-feedback"}, counted()
     return taken
@@ -134,20 +127,20 @@ def fill(lab, client, offsets, size, junk=0):
 def packets_beyond_a_gap_are_bounded(lab, step, junk):
     client, count = StreamClient(lab), 20000
     taken = fill(lab, client, (4 + step * n for n in range(count)), 4, junk)
-    assert taken < count and held(client) <= 4 * client.credit
+    assert taken < count and held(client.stream) <= 4 * client.credit
 
     # The packet that fills the gap always has room.
     client.inject(client.write(taken, 0, pattern(0, 4)))
     wait(client.stream, select.POLLIN)
     expected = pattern(0, 8 + step * (taken - 1))
     assert client.stream.recv(len(expected) + 1) == expected
-    assert held(client) == 0
+    assert held(client.stream) == 0
 
 
 def wasteful_packets_are_packed(lab):
     client, count = StreamClient(lab), 2000
     assert fill(lab, client, range(count), 1, junk=4000) == count
-    assert held(client) <= 32 * KIB
+    assert held(client.stream) <= 32 * KIB
     assert client.stream.recv(count + 1) == pattern(0, count)
 
 
@@ -161,7 +154,7 @@ def stream_is_reset(lab, make):
     wait(client.stream, select.POLLIN)
     with raises(errno.ECONNRESET, errno.EPROTO):
         client.stream.recv(8)
-    assert held(client) == 0
+    assert held(client.stream) == 0
 
 
 def strangers(lab):

@@ -19,14 +19,17 @@ import time
 from mrctest.flows import KIB, MIB, Flow, StreamFlow, run_until
 from mrctest.lab import Lab, sh
 from mrctest.libc import inside
-from mrctest.sockets import Socket, wait
+from mrctest.sockets import Socket, held, wait
 from mrctest.tap import (UNLESS_LONG, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, Skip, check, defer,
                          in_child, note, run, scope, wait_for)
+from mrctest.trains import NEVER, set_trains
 
 CGROUPS = pathlib.Path("/sys/fs/cgroup")
 TRACING = pathlib.Path("/sys/kernel/tracing/instances")
 HOST_LIMIT = pathlib.Path("/sys/module/mrc/parameters/stream_memory_mb")
 SCARCE, LIMITED = 32 * KIB, 64 * KIB
+# memory.current includes the pages that each processor has charged ahead.
+CHARGED_AHEAD = 64 * mmap.PAGESIZE * os.cpu_count()
 
 
 class Cgroup:
@@ -178,7 +181,16 @@ def no_more_than_tcp(lab, side, limit, count, warm_up=0, layout=None):
     tcp = held_when_stalled(Tcp(lab), side, "max", count, warm_up, layout)
     mrc = held_when_stalled(Mrc(lab), side, limit, count, warm_up, layout)
     note(f"TCP holds {tcp // KIB} KiB and MRC {mrc // KIB} KiB")
-    assert mrc <= 1.25 * tcp + (limit / 4 if warm_up or side == "sending" else 0)
+    assert mrc - CHARGED_AHEAD <= 1.25 * tcp + (limit / 4 if warm_up or side == "sending" else 0)
+
+
+def full_window_keeps_to_the_buffer(lab):
+    """On some kernels a single packet takes more than twice its payload."""
+    set_trains(NEVER)
+    flow, = connect(Mrc(lab), receiving=Cgroup(max=16 * MIB))
+    fill([flow])
+    assert flow.window() == LIMITED < held(flow.receiver) <= 2 * LIMITED, held(flow.receiver)
+    drain([flow])
 
 
 def allowance_is_shared_and_returned(lab):
@@ -353,6 +365,8 @@ def main():
         lab = Lab("--direct --mtu 1500", planes=2, shape="--rate 10gbit --delay 5us")
         check("at an MTU of 1500, stalled streams hold no more than TCP's",
               no_more_than_tcp, lab, "receiving", 16 * MIB, 20)
+        check("and a full window takes at most twice its size", full_window_keeps_to_the_buffer,
+              lab)
     check("a window covers a long path, whatever the allowance", long_paths_need_no_allowance,
           skip=UNLESS_VIRTUAL_TIME)
 

@@ -121,6 +121,14 @@ static u32 mrc_stream_rx_budget(const struct mrc_stream_rx *rx)
 	return 2 * max_t(u32, rx->limit - rx->read, MRC_BUFFER_SCARCE);
 }
 
+/* Whether the rest of the credit would overrun @budget, even if it were all coalesced. */
+static bool mrc_stream_rx_tight(const struct mrc_stream_rx *rx, u32 budget)
+{
+	u32 buffers = DIV_ROUND_UP((u32)(rx->limit - rx->next), MRC_RX_COALESCE_BYTES);
+
+	return rx->held + buffers * SKB_TRUESIZE(MRC_RX_COALESCE_BYTES) > budget;
+}
+
 /* Copies @skb to the end of the ready queue, if memory can be had. */
 static bool mrc_stream_rx_coalesce(struct mrc_stream_rx *rx, const struct sk_buff *skb)
 {
@@ -255,7 +263,7 @@ static int mrc_stream_rx_admit(struct mrc_stream *stream, const struct mrc_write
 	struct mrc_stream_rx *rx = &stream->rx;
 	u32 budget = mrc_stream_rx_budget(rx);
 	bool in_order = write->va == rx->next;
-	bool scarce, full;
+	bool scarce, full, tight;
 
 	if (write->rkey || rx->fin || write->va < rx->next || write->va > rx->limit ||
 	    write->len > rx->limit - write->va)
@@ -286,7 +294,10 @@ static int mrc_stream_rx_admit(struct mrc_stream *stream, const struct mrc_write
 		.len = write->len,
 		.pmtu = mrc_qp_local(stream->qp)->pmtu,
 	};
-	mrc_stream_rx_hold(rx, skb, scarce || rx->held > budget);
+	tight = scarce || mrc_stream_rx_tight(rx, budget);
+	mrc_stream_rx_hold(rx, skb, tight);
+	if (tight)
+		mrc_stream_rx_charge(stream);	/* give back what coalescing saved */
 	return 1;
 }
 
