@@ -9,6 +9,7 @@
 #include <linux/workqueue.h>
 #include <net/genetlink.h>
 #include <net/sock.h>
+#include <net/tcp.h>
 
 /* The _1 forms compile only if the name is declared, and the _0 forms only if it is not. */
 #define MRC_NAME_1(name)	static_assert(sizeof(typeof(name) *))
@@ -26,6 +27,7 @@ MRC_CHECK_NAME(MRC_HAVE_HRTIMER_SETUP, hrtimer_setup);
 MRC_CHECK_NAME(MRC_HAVE_MEMCG_FROM_SK, mem_cgroup_from_sk);
 MRC_CHECK_NAME(MRC_HAVE_MEMCG_SK_PRESSURE, mem_cgroup_sk_under_memory_pressure);
 MRC_CHECK_NAME(MRC_HAVE_NETDEV_LOCK_OPS, netdev_lock_ops);
+MRC_CHECK_NAME(MRC_HAVE_SET_RCVBUF, tcp_set_rcvbuf);
 MRC_CHECK_NAME(MRC_HAVE_SK_UID, sk_uid);
 MRC_CHECK_NAME(MRC_HAVE_SOCK_CUSTOM_SOCKOPT, SOCK_CUSTOM_SOCKOPT);
 MRC_CHECK_NAME(MRC_HAVE_SYSTEM_PERCPU_WQ, system_percpu_wq);

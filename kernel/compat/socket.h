@@ -42,6 +42,20 @@ static inline void mrc_compat_take_sol_socket(struct socket *sock)
 #endif
 }
 
+/* Newer kernels tell the protocol about SO_RCVBUF. */
+#if MRC_HAVE_SET_RCVBUF
+#define MRC_COMPAT_SET_RCVBUF(name)	.set_rcvbuf = name,
+#else
+#define MRC_COMPAT_SET_RCVBUF(...)
+#endif
+
+static inline void mrc_compat_set_rcvbuf(const struct proto_ops *ops, struct sock *sk, int value)
+{
+#if MRC_HAVE_SET_RCVBUF
+	ops->set_rcvbuf(sk, value);
+#endif
+}
+
 /* The arguments of accept became a structure in 6.10. */
 #if MRC_HAVE_PROTO_ACCEPT_ARG
 

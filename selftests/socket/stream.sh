@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# guests: timed
-# long-guests: debug stock 6.1 latest
+# guests: latest timed
+# long-guests: debug stock 6.1
 #
 # What SOCK_STREAM promises of its own: options, buffers, memory and dead peers; and its example.
 #

@@ -60,6 +60,18 @@ static const struct tcp_ulp_ops mrc_inet_ulp = {
 	.release	= mrc_inet_ulp_release,
 };
 
+/* mrc_fallback_free() has released the stream by now. */
+static int mrc_inet_inner_release(struct socket *sock)
+{
+	return 0;
+}
+
+/* We call the inner stream directly, but the core looks here for optional operations. */
+static const struct proto_ops mrc_inet_inner_ops = {
+	.family		= PF_MRC,
+	.release	= mrc_inet_inner_release,
+};
+
 /* Pairs the new TCP socket @sock with a stream. */
 static int mrc_inet_attach(struct socket *sock)
 {
@@ -72,6 +84,7 @@ static int mrc_inet_attach(struct socket *sock)
 	if (err)
 		return err;
 
+	mrc->ops = &mrc_inet_inner_ops;
 	fsk = mrc_fallback_alloc(sock_net(sk), mrc, sk->sk_family, sk->sk_kern_sock);
 	if (!fsk) {
 		sock_release(mrc);
@@ -163,11 +176,17 @@ static int mrc_inet_set_rcvlowat(struct sock *sk, int value)
 	return mrc_inet_of(sk->sk_family)->tcp_ops->set_rcvlowat(sk, value);
 }
 
+static void __maybe_unused mrc_inet_set_rcvbuf(struct sock *sk, int value)
+{
+	mrc_compat_set_rcvbuf(mrc_inet_of(sk->sk_family)->tcp_ops, sk, value);
+}
+
 static const struct proto_ops mrc_inet4_ops = {
 	.family		= PF_INET,
 	.release	= mrc_inet_release,
 	.accept		= MRC_COMPAT_ACCEPT(mrc_inet_accept),
 	.set_rcvlowat	= mrc_inet_set_rcvlowat,
+	MRC_COMPAT_SET_RCVBUF(mrc_inet_set_rcvbuf)
 	MRC_FALLBACK_COMMON_OPS,
 };
 
@@ -176,6 +195,7 @@ static const struct proto_ops mrc_inet6_ops = {
 	.release	= mrc_inet_release,
 	.accept		= MRC_COMPAT_ACCEPT(mrc_inet_accept),
 	.set_rcvlowat	= mrc_inet_set_rcvlowat,
+	MRC_COMPAT_SET_RCVBUF(mrc_inet_set_rcvbuf)
 	MRC_FALLBACK_COMMON_OPS,
 };
 
