@@ -52,7 +52,8 @@ check_port() {
 lint_ports() {
 	local flavour others
 
-	! grep -rnP '^\s*#\s*(if|elif)(?!.*(MRC_|CONFIG_))|LINUX_VERSION_CODE' --include='*.[ch]' "$ROOT/kernel" ||
+	! grep -rnP '^\s*#\s*(if|elif)(?!.*(MRC_|CONFIG_|__has_attribute))|LINUX_VERSION_CODE' \
+		--include='*.[ch]' "$ROOT/kernel" ||
 		die "test a probe of kernel/compat/Kbuild.include instead"
 	for flavour in 6.1 latest; do
 		check_option_names $flavour
