@@ -4,12 +4,14 @@
 # The checks of other kernels and of the packages, which scripts/test runs with --long.
 
 # An option that has been renamed reads as switched off. CONFIG_MRC_* are ours, set by Kbuild.
+# One that has no prompt is in .config only while it is on, so the kernel's headers count too.
 check_option_names() {
-	local options option
+	local folder options option
 
+	folder=$(kernel_folder "$1")
 	options=$(grep -rhoP '\bCONFIG_(?!MRC_)[A-Z0-9_]+' --include='*.[ch]' "$ROOT/kernel" | sort -u)
 	for option in $options; do
-		grep -qw "$option" "$(kernel_folder "$1")/headers/.config" ||
+		grep -rqw "$option" "$folder"/{headers/.config,usr/src/*-common/include} ||
 			die "the $1 kernel has no $option"
 	done
 }
