@@ -10,6 +10,7 @@
 LOGS=$BUILD/logs
 PART_OPTIONS=
 kept=
+finished=0
 
 # clean_commit: print the commit, unless a file differs from it.
 clean_commit() {
@@ -93,11 +94,16 @@ count() {
 	grep -c "^$1" "$results" || true
 }
 
+# A run that a signal ends has the status 0 in the EXIT trap, so only this shows that it was whole.
+finish_results() {
+	finished=1
+}
+
 summarise() {
-	local status=$? failed
+	local failed
 
 	wait
-	((status == 0)) || echo "fail scripts/test stopped early" >>"$results"
+	((finished)) || echo "fail scripts/test stopped early" >>"$results"
 	sed -n 's/^skip/skipped:/p' "$results"
 	sed -n 's/^fail/failed:/p' "$results"
 	failed=$(count fail)
