@@ -14,7 +14,8 @@ from mrctest.handshake import StreamClient
 from mrctest.ledger import DropTrace, drops, unexplained
 from mrctest.peer import PMTU, Peer, ScriptedLab
 from mrctest.sockets import RECV, WRITE, held, wait
-from mrctest.tap import PATIENCE, UNLESS_VIRTUAL_TIME, check, note, raises, run, wait_for
+from mrctest.tap import (PATIENCE, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, check, note, raises, run,
+                         wait_for)
 
 WINDOW = 128
 
@@ -120,7 +121,8 @@ def fill(lab, client, offsets, size, junk=0):
     note(f"{taken} packets taken, {held(client.stream) // KIB} KiB held for "
          f"{client.credit // KIB} of credit")
     # The client answers probes only between its bursts, which in real time can be too late.
-    assert drops(counted()).keys() <= {"no-buffer", "stale-feedback"}, counted()
+    late = set() if VIRTUAL_TIME else {"stale-feedback"}
+    assert drops(counted()).keys() <= {"no-buffer"} | late, counted()
     return taken
 
 

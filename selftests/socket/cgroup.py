@@ -28,8 +28,9 @@ CGROUPS = pathlib.Path("/sys/fs/cgroup")
 TRACING = pathlib.Path("/sys/kernel/tracing/instances")
 HOST_LIMIT = pathlib.Path("/sys/module/mrc/parameters/stream_memory_mb")
 SCARCE, LIMITED = 32 * KIB, 64 * KIB
-# memory.current includes the pages that each processor has charged ahead.
-CHARGED_AHEAD = 64 * mmap.PAGESIZE * os.cpu_count()
+# memory.current includes up to 64 pages that each processor has charged ahead. The bounds have room
+# for one processor's.
+CHARGED_AHEAD = 64 * mmap.PAGESIZE * (os.cpu_count() - 1)
 
 
 class Cgroup:
