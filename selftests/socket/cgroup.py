@@ -20,8 +20,8 @@ from mrctest.flows import KIB, MIB, Flow, StreamFlow, run_until
 from mrctest.lab import Lab, sh
 from mrctest.libc import inside
 from mrctest.sockets import Socket, held, wait
-from mrctest.tap import (UNLESS_LONG, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, Skip, check, defer,
-                         in_child, note, run, scope, wait_for)
+from mrctest.tap import (DEBUG_KERNEL, UNLESS_LONG, UNLESS_VIRTUAL_TIME, VIRTUAL_TIME, Skip, check,
+                         defer, in_child, note, run, scope, wait_for)
 from mrctest.trains import NEVER, set_trains
 
 CGROUPS = pathlib.Path("/sys/fs/cgroup")
@@ -48,7 +48,10 @@ class Cgroup:
         (self.path / f"memory.{name}").write_text(str(value))
 
     def used(self):
-        return int((self.path / "memory.current").read_text())
+        """Under KASAN, without the slab: red zones double the size of a connection's state."""
+        stat = dict(map(str.split, (self.path / "memory.stat").read_text().splitlines()))
+        current = int((self.path / "memory.current").read_text())
+        return current - int(stat["slab"]) if DEBUG_KERNEL else current
 
     def __enter__(self):
         (self.path / "cgroup.procs").write_text("0")
@@ -365,7 +368,7 @@ def main():
     with scope():
         lab = Lab("--direct --mtu 1500", planes=2, shape="--rate 10gbit --delay 5us")
         check("at an MTU of 1500, stalled streams hold no more than TCP's",
-              no_more_than_tcp, lab, "receiving", 16 * MIB, 20)
+              no_more_than_tcp, lab, "receiving", 48 * MIB, 60)
         check("and a full window takes at most twice its size", full_window_keeps_to_the_buffer,
               lab)
     check("a window covers a long path, whatever the allowance", long_paths_need_no_allowance,

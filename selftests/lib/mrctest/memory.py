@@ -2,11 +2,10 @@
 """How much memory the kernel holds."""
 
 import mmap
-import os
 import pathlib
 import re
 
-from .tap import note
+from .tap import DEBUG_KERNEL, note
 
 NOT_THE_KERNELS = ("MemFree", "Active(anon)", "Inactive(anon)", "Active(file)", "Inactive(file)",
                    "Unevictable", "SReclaimable")
@@ -25,7 +24,7 @@ def kernel_memory():
 def assert_growth(since, limit):
     """The kernel holds less than `limit` bytes more than it did."""
     growth = kernel_memory() - since
-    if os.environ.get("MRC_GUEST", "").endswith("debug"):
+    if DEBUG_KERNEL:
         note("memory is not judged here: KASAN holds on to what is freed")
     else:
         note(f"{growth // 1024} KiB of memory")

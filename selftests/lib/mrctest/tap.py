@@ -12,6 +12,7 @@ from .project import set_environment
 KSFT_SKIP = 4
 
 VIRTUAL_TIME = os.environ.get("MRC_GUEST", "").startswith("timed")
+DEBUG_KERNEL = os.environ.get("MRC_GUEST", "").endswith("debug")
 # How many seconds anything may take before it counts as stuck.
 PATIENCE = 5 if VIRTUAL_TIME else 60
 
