@@ -329,7 +329,7 @@ struct mrc_path_list *mrc_path_list_build(struct mrc_dev *mdev, const struct mrc
 	size_t size;
 	int err;
 
-	draft = kvzalloc(struct_size(draft, paths, MRC_MAX_PATHS), GFP_KERNEL);
+	draft = kvzalloc(struct_size(draft, paths, MRC_MAX_PATHS), GFP_KERNEL | __GFP_NOWARN);
 	if (!draft)
 		return ERR_PTR(-ENOMEM);
 
@@ -341,7 +341,7 @@ struct mrc_path_list *mrc_path_list_build(struct mrc_dev *mdev, const struct mrc
 		list = ERR_PTR(err);
 	} else {
 		size = struct_size(draft, paths, draft->count);
-		list = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+		list = kvmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		if (list)
 			memcpy(list, draft, size);
 	}
@@ -356,7 +356,7 @@ struct mrc_path_list *mrc_path_list_select(const struct mrc_path_list *list,
 	unsigned int i;
 
 	copy = kvmalloc(struct_size(copy, paths, bitmap_weight(keep, list->count)),
-			GFP_KERNEL_ACCOUNT);
+			GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!copy)
 		return ERR_PTR(-ENOMEM);
 

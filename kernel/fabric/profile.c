@@ -8,7 +8,7 @@
 
 static void *mrc_profile_alloc(enum mrc_profile_kind kind, size_t size)
 {
-	struct mrc_profile *profile = kvzalloc(size, GFP_KERNEL_ACCOUNT);
+	struct mrc_profile *profile = kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 
 	if (profile) {
 		profile->size = size;

@@ -157,7 +157,7 @@ int mrc_nl_probe_doit(struct sk_buff *skb, struct genl_info *info)
 
 	if (!count || count > MRC_PROBE_BATCH_MAX)
 		return mrc_nl_refuse(info->extack, NULL, -EINVAL, "a batch has 1 to 256 probes");
-	batch = kvzalloc(struct_size(batch, probes, count), GFP_KERNEL_ACCOUNT);
+	batch = kvzalloc(struct_size(batch, probes, count), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!batch)
 		return -ENOMEM;
 

@@ -17,9 +17,10 @@ from mrctest import genl
 from mrctest.faults import UNLESS_INJECTABLE, Countdown, failing
 from mrctest.flows import FLOWS, KIB, MIB, RdmFlow, StreamFlow, pattern
 from mrctest.inet import IPPROTO_MRC
+from mrctest.lab import sh
 from mrctest.libc import call, inside
 from mrctest.node import Node, back_to_back
-from mrctest.sockets import AF_MRC, connect_streams, wait
+from mrctest.sockets import AF_MRC, QueuePair, Socket, connect_streams, wait
 from mrctest.tap import check, defer, note, run, scope
 
 # The core reports a shortage as ENFILE in socket(), and TCP as EADDRINUSE in bind().
@@ -134,6 +135,14 @@ def configuration():
     at_each_site(resolve, node)
 
 
+def memory_runs_out(node):
+    """Every allocation after the chosen one fails too, so kvmalloc() falls back in vain."""
+    with failing(percent=100):
+        at_each_site(lambda: QueuePair(Socket(node, socket.SOCK_RDM), receives=0))
+        at_each_site(resolve, node)
+    assert "vmalloc error" not in sh("dmesg")
+
+
 def add_device(route):
     new_link, create, link_info, link_kind = 16, 0x400, 18, 1
     body = bytes(16) + genl.attribute(link_info, genl.attribute(link_kind, b"mrc\0"))
@@ -193,6 +202,7 @@ def main():
           AF_MRC, MRC_PROTO_INET6)
     check("connecting with IPPROTO_MRC", at_each_site, connect_with_fallback, near,
           socket.AF_INET6, IPPROTO_MRC)
+    check("a caller that runs out of memory leaves no trace in the log", memory_runs_out, near)
     check("a stream keeps its place", stream_keeps_its_place, near, far)
     for kind in PatientStream, RdmFlow:
         check(f"{kind.name}: data are intact while a tenth of all allocations fail",

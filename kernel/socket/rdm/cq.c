@@ -308,7 +308,8 @@ int mrc_cq_source_init(struct mrc_cq_source *source, int fd, struct mrc_ring *ri
 	if (!source->cq)
 		return -EBADF;
 
-	source->results = kvmalloc_array(size, sizeof(*source->results), GFP_KERNEL_ACCOUNT);
+	source->results = kvmalloc_array(size, sizeof(*source->results),
+					 GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	return source->results ? 0 : -ENOMEM;
 }
 

@@ -277,7 +277,7 @@ static int mrc_rings_init(struct mrc_rings *rings, struct mrc_rdm_setup *setup)
 	rings->rqes = rings->shared.base + setup->rqe_offset;
 	rings->sends = kvcalloc(setup->send_entries,
 				mrc_rdm_stride(rings, sizeof(struct mrc_rdm_send)),
-				GFP_KERNEL_ACCOUNT);
+				GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!rings->sends)
 		return -ENOMEM;
 
