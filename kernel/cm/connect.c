@@ -186,22 +186,26 @@ void mrc_conn_query(struct mrc_qp *qp)
 	mrc_conn_queue(conn, &msg, mrc_conn_random_path(conn));
 }
 
-/* CLOSE goes on two planes. Its PSN also stands in for an ACK that was lost. */
+/* Nothing acknowledges a CLOSE, so copies take turns on the planes. A stream needs few, as its
+ * End is acknowledged; an idle queue pair learns in no other way. The PSN also stands in for an
+ * ACK that was lost.
+ */
 static void mrc_conn_close(struct mrc_conn *conn)
 {
+	int copies = conn->service == MRC_SERVICE_STREAM ? 2 : MRC_MAX_PLANES;
 	struct mrc_path_set *set = &conn->qp.peer->sender.paths;
 	u16 path = mrc_conn_known_path(conn);
 	struct mrc_handshake msg;
 
-	if (path == MRC_PATH_NONE)
-		return;
-
 	mrc_conn_describe(conn, MRC_HANDSHAKE_CLOSE, &msg);
 	msg.reason = conn->close_reason;
 	msg.psn = READ_ONCE(conn->qp.resp.succeeded);
-	mrc_conn_queue(conn, &msg, path);
-	path = mrc_path_set_pick_reverse(set, (set->paths[path].plane + 1) % MRC_MAX_PLANES);
-	mrc_conn_queue(conn, &msg, path);
+	while (path != MRC_PATH_NONE) {
+		u8 next = (set->paths[path].plane + 1) % MRC_MAX_PLANES;
+
+		mrc_conn_queue(conn, &msg, path);
+		path = --copies ? mrc_path_set_pick_reverse(set, next) : MRC_PATH_NONE;
+	}
 }
 
 void mrc_conn_failed(struct mrc_qp *qp, u8 reason)

@@ -1,12 +1,13 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # guests: timed
-"""The short handshake with a peer that was just heard from, and what a cookie is good for."""
+"""The short handshake with a peer that was just heard from, cookies, and the news of a close."""
 
 import socket
 import time
 
 from mrctest import handshake
+from mrctest.flows import MIB, RdmFlow
 from mrctest.handshake import ACCEPT, CHALLENGE, REQUEST
 from mrctest.lab import Lab
 from mrctest.peer import Peer, ScriptedLab
@@ -42,6 +43,17 @@ def outlives_a_silent_plane(lab):
         connect()
         assert time.monotonic() - start < 0.003
     assert counted()["tx-handshakes"] > len(connects), "no request met the silent plane"
+
+
+def close_needs_one_plane():
+    lab = Lab("--direct", planes=8)
+    flows = [RdmFlow(lab.h0, lab.h1) for _ in range(4)]
+    for flow in flows:
+        flow.transfer(MIB)
+    for plane in range(7):
+        lab.fail(f"plane {plane}")
+    for flow in flows:
+        flow.close()
 
 
 class Client(Peer):
@@ -89,6 +101,8 @@ def main():
               takes_one_round_trip, lab)
         check("and within 3 ms if the plane on which it is asked is silent",
               outlives_a_silent_plane, lab)
+    check("an idle queue pair hears of a close when seven planes of eight are silent",
+          close_needs_one_plane)
     lab = ScriptedLab()
     check("a cookie serves one address, for some seconds", cookie_is_bound_to_its_address_and_time,
           lab)
