@@ -21,10 +21,10 @@ DELAY = "20us" if VIRTUAL_TIME else "0us"
 LONG_DELAY = "200us" if VIRTUAL_TIME else "20ms"
 
 
-def impair(lab, netem):
-    """In both directions, so acknowledgements and the handshake suffer too."""
-    for host in lab.hosts:
-        host.tc(f"qdisc replace dev {{}} root netem limit 100000 delay {DELAY} {netem}")
+def impair(lab, netem, replies=True):
+    """With `replies`, in both directions, so acknowledgements suffer too."""
+    for host, words in (lab.h0, netem), (lab.h1, netem if replies else ""):
+        host.tc(f"qdisc replace dev {{}} root netem limit 100000 delay {DELAY} {words}")
         defer(host.tc, "qdisc del dev {} root")
 
 
@@ -80,9 +80,9 @@ def payload_corruption(lab, kind):
     assert 10 < writes <= sender["retransmits"], (writes, sender)
 
 
-def loss(lab, kind):
-    impair(lab, "loss 5%")
-    packets, sender, _ = transfer(lab, kind)
+def loss(lab, kind, replies=True):
+    impair(lab, "loss 5%", replies)
+    packets, sender, receiver = transfer(lab, kind)
     writes = writes_in(packets, outgoing=False)
     needed = {write.psn for write in writes}
     lost = needed - {write.psn for write in writes if not write.rtx}
@@ -90,7 +90,10 @@ def loss(lab, kind):
     assert 0 < len(lost) <= sender["retransmits"], sender
     # Under emulation, a pause of the whole guest can look like the loss of what is in flight.
     excused = 0 if VIRTUAL_TIME else len(needed) // 2
-    assert sender["retransmits"] < 2 * len(lost) + 10 + excused, sender
+    # What only a lost SACK reported looks lost too, and a lost ACK draws one resend.
+    for reply, packets_reported in ("sacks", 64 + 1), ("acks", 1):
+        excused += packets_reported * (receiver[f"tx-{reply}"] - sender[f"rx-{reply}"])
+    assert len(writes) - len(needed) <= excused, (sender, receiver)
 
 
 def everything(lab, kind):
@@ -160,6 +163,9 @@ def main():
                            ("all of these at once", everything)):
             for kind in FLOWS:
                 check(f"{kind.name}: data is intact under {name}", case, lab, kind)
+        for kind in FLOWS:
+            check(f"{kind.name}: if no reply is lost, no resend is needless", loss, lab, kind,
+                  replies=False)
         check("stream: data is intact when the reader lags far behind", lagging_reader, lab)
     check("at 100% loss a host sends little and logs nothing", total_loss_is_quiet)
 
