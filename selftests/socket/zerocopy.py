@@ -14,6 +14,7 @@ import struct
 
 from mrctest.flows import KIB, MIB, pattern
 from mrctest.inet import IPPROTO_MRC
+from mrctest.lab import sh
 from mrctest.libc import call, inside
 from mrctest.node import back_to_back
 from mrctest.sockets import AF_MRC, wait
@@ -96,6 +97,20 @@ def each_call_is_notified_once(pair):
     assert pair.notified(len(ends) - 1) == list(range(len(ends) - 1))
     pair.assert_quiet()
     pair.assert_received()
+
+
+def burst_fits_the_option_memory(pair):
+    """The window has room for all of the calls, and Linux 6.1's limit for 24 notifications."""
+    sysctl = f"ip netns exec {pair.near.name} sysctl"
+    defer(sh, f"{sysctl} -q net.core.optmem_max={sh(f'{sysctl} -n net.core.optmem_max')}")
+    sh(f"{sysctl} -q net.core.optmem_max=20480")
+    for _ in range(20):
+        pair.sender.sendall(pair.buffer)
+        pair.assert_received()
+    for start in range(0, 50000, 500):
+        pair.send(start, start + 500)
+    assert pair.notified(100) == list(range(100))
+    pair.assert_received(50000)
 
 
 def buffer_is_free_once_notified(pair):
@@ -193,9 +208,9 @@ def main():
     allow_trains(nodes[0])
     for mrc in None, "AF_MRC", "IPPROTO_MRC":
         name = mrc or "TCP"
-        for case in (each_call_is_notified_once, buffer_is_free_once_notified,
-                     notification_waits_for_the_peer, copies_mix_with_it,
-                     scattered_pieces_arrive, pinned_pages_fill_the_buffer,
+        for case in (each_call_is_notified_once, burst_fits_the_option_memory,
+                     buffer_is_free_once_notified, notification_waits_for_the_peer,
+                     copies_mix_with_it, scattered_pieces_arrive, pinned_pages_fill_the_buffer,
                      failed_call_takes_no_number, data_outlive_the_socket,
                      option_is_checked_and_inherited):
             check(f"{name}: {case.__name__.replace('_', ' ')}",

@@ -77,6 +77,7 @@ struct mrc_stream_rx {
 /**
  * struct mrc_stream_tx - the sending half of a stream, under the stream's lock
  * @chunks: the data that the transport has not yet taken in full
+ * @newest: the chunk that ends at @written, or NULL once it is freed
  * @acked: the offset up to which messages have completed
  * @sent: the offset up to which the transport has taken messages
  * @written: the offset up to which the socket has accepted data
@@ -94,6 +95,7 @@ struct mrc_stream_rx {
  */
 struct mrc_stream_tx {
 	struct list_head chunks;
+	struct mrc_chunk *newest;
 	u64 acked;
 	u64 sent;
 	u64 written;

@@ -18,6 +18,7 @@
 #define MRC_CHUNK_FRAGS	16
 #define MRC_CHUNK_PAGES	max_t(u32, MRC_CHUNK_BYTES / PAGE_SIZE, MRC_CHUNK_FRAGS)
 #define MRC_PIN_PAGES	16
+#define MRC_OPTMEM_MANY	SZ_8K	/* about ten notifications */
 
 /* A run of the stream's bytes. */
 struct mrc_chunk {
@@ -48,6 +49,8 @@ static void mrc_chunk_free(struct mrc_stream_tx *tx, struct mrc_chunk *chunk)
 
 	for (i = 0; i < chunk->count; i++)
 		put_page(chunk->frags[i].bv_page);
+	if (tx->newest == chunk)
+		tx->newest = NULL;
 	net_zcopy_put(chunk->zerocopy);
 	mrc_stream_tx_account(tx, -(long)chunk->held);
 	kfree(chunk);
@@ -252,11 +255,6 @@ void mrc_stream_tx_purge(struct mrc_stream *stream)
 	}
 }
 
-static struct mrc_chunk *mrc_chunk_last(const struct mrc_stream_tx *tx)
-{
-	return list_last_entry(&tx->chunks, struct mrc_chunk, node);
-}
-
 /* Puts @frag in the last chunk, or else in @fresh if there is one. */
 static int mrc_stream_queue(struct mrc_stream *stream, const struct bio_vec *frag,
 			    struct ubuf_info *zerocopy, struct mrc_chunk *fresh)
@@ -274,12 +272,13 @@ static int mrc_stream_queue(struct mrc_stream *stream, const struct bio_vec *fra
 			net_zcopy_get(zerocopy);
 		mrc_chunk_add(fresh, frag, zerocopy);
 		list_add_tail(&fresh->node, &tx->chunks);
-	} else if (list_empty(&tx->chunks) || !mrc_chunk_add(mrc_chunk_last(tx), frag, zerocopy)) {
+		tx->newest = fresh;
+	} else if (list_empty(&tx->chunks) || !mrc_chunk_add(tx->newest, frag, zerocopy)) {
 		err = -ENOSPC;
 	}
 
 	if (!err) {
-		struct mrc_chunk *chunk = mrc_chunk_last(tx);
+		struct mrc_chunk *chunk = tx->newest;
 		u32 held = fresh ? struct_size(fresh, frags, fresh->capacity) : 0;
 
 		/* However little of a program's page is sent, all of it is pinned. */
@@ -360,13 +359,18 @@ static int mrc_frag_copy(struct bio_vec *frag, struct iov_iter *from, size_t len
 	return 0;
 }
 
-/* As in TCP, calls that follow each other share a notification while their data wait. */
+/* As in TCP, calls that follow each other share a notification while their data wait. Small
+ * writes seldom wait here, so a burst of them would use up net.core.optmem_max. Once many
+ * notifications are pending, a call also shares with data in flight.
+ */
 struct ubuf_info *mrc_stream_tx_zerocopy(struct mrc_stream *stream, size_t len)
 {
+	bool many = atomic_read(&stream->sk->sk_omem_alloc) > MRC_OPTMEM_MANY;
+	struct mrc_stream_tx *tx = &stream->tx;
 	struct ubuf_info *last, *zerocopy;
 
 	spin_lock_bh(&stream->lock);
-	last = list_empty(&stream->tx.chunks) ? NULL : mrc_chunk_last(&stream->tx)->zerocopy;
+	last = tx->newest && (many || !list_empty(&tx->chunks)) ? tx->newest->zerocopy : NULL;
 	if (last)
 		net_zcopy_get(last);
 	spin_unlock_bh(&stream->lock);
