@@ -3,6 +3,7 @@
 # long-guests: debug stock 6.1
 """Each kind of memory is sent and written, or refused, as mrc-rdm(7) says; and pins come back."""
 
+import concurrent.futures
 import ctypes
 import errno
 import mmap
@@ -127,6 +128,15 @@ def use(near, far, make, sendable, writable):
     wait_for(lambda: pins() == 0)
 
 
+def write_until_refused(qp, keys):
+    """A fixed number of writes could all complete before the region goes."""
+    for _ in range(16):
+        qp.write(keys[0], 0, MIB, keys[1], 0)
+    while not (error := qp.wait(None).error):
+        qp.write(keys[0], 0, MIB, keys[1], 0)
+    return error
+
+
 def deregistration_races_with_packets(near, far):
     """With two processors, packets are being copied as the call is made."""
     source, target = memory_of(b"\xff" * MIB), memory_of(bytes(MIB))
@@ -137,16 +147,14 @@ def deregistration_races_with_packets(near, far):
             sh(f"ip netns exec {node.name} tee /sys/class/net/{link}/queues/rx-0/rps_cpus",
                [f"{1 << os.cpu_count() - 1:x}"])
     for _ in range(8):
-        with scope():
+        with scope(), concurrent.futures.ThreadPoolExecutor() as threads:
             pair = connect_queue_pairs(near, far, addresses=(near.address, far.address))
             keys = pair[0].domain.register(source), pair[1].domain.register(target)
-            for _ in range(200):
-                pair[0].write(keys[0], 0, MIB, keys[1], 0)
+            writer = threads.submit(write_until_refused, pair[0], keys)
             wait_for(lambda: target[0])
             pair[1].domain.deregister(keys[1])
             target[:] = bytes(MIB)
-            while not (error := pair[0].wait(None).error):
-                pass
+            error = writer.result()
             assert target[:] == bytes(MIB)
             assert error == errno.EACCES, (error, pair[1].socket.info())
 
