@@ -70,6 +70,8 @@ def real_client_is_served(lab):
 def forged_sources(lab, make):
     flooder, port = Flooder(lab), listener_on(lab.h0).port
     datagrams = [make(lab.h1.address + (1 << 40) + n, port, n) for n in range(COUNT)]
+    # h0 may still be soliciting some sources of the last flood, and would drop its answers to them.
+    sh("ip -n h0 -6 neigh flush nud incomplete")
     counted, memory, before = lab.h0.count(), kernel_memory(), sent_by(lab.h0)
     size = flooder.send(datagrams)
     wait_for(lambda: counted()["plane0-tx"] + counted()["plane1-tx"] >= COUNT, 0.2)
