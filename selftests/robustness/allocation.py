@@ -6,6 +6,7 @@
 The guest's scan for leaks then judges how each failure was unwound.
 """
 
+import ctypes
 import errno
 import itertools
 import os
@@ -56,22 +57,27 @@ def connect_and_transfer(near, far, kind):
     kind(near, far, addresses=(near.address, far.address)).transfer(5000)
 
 
-def connect_with_fallback(node, family, protocol):
+def bind_any_port(sock, host):
+    """Returns the socket's name, as a sockaddr_in6."""
+    name = ctypes.create_string_buffer(
+        struct.pack("H6x16s", socket.AF_INET6, socket.inet_pton(socket.AF_INET6, str(host))), 28)
+    call("bind", sock.fileno(), name, len(name))
+    call("getsockname", sock.fileno(), name, ctypes.byref(ctypes.c_int(len(name))))
+    return name
+
+
+def connect_with_fallback(node, family, protocol, peer):
     with inside(node.name):
         listener, client = (defer_close(socket.socket(family, socket.SOCK_STREAM, protocol))
                             for _ in range(2))
-    address = struct.pack("H", socket.AF_INET6) + struct.pack("!H4x16s4x", 7000,
-                                                              node.address.packed)
-    call("bind", listener.fileno(), address, len(address))
+    bind_any_port(client, "::")
+    address = bind_any_port(listener, peer)
     listener.listen()
     call("connect", client.fileno(), address, len(address))
     server = call("accept", listener.fileno(), None, None)
     defer(os.close, server)
     client.sendall(b"hello")
     assert os.read(server, 5) == b"hello"
-    # A reset, so that TCP keeps no hold on the port.
-    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    client.close()
 
 
 def stream_keeps_its_place(near, far):
@@ -199,9 +205,11 @@ def main():
         check(f"{kind.name}: connecting and writing", at_each_site, connect_and_transfer, near, far,
               kind)
     check("connecting in the fallback mode", at_each_site, connect_with_fallback, near,
-          AF_MRC, MRC_PROTO_INET6)
+          AF_MRC, MRC_PROTO_INET6, near.address)
     check("connecting with IPPROTO_MRC", at_each_site, connect_with_fallback, near,
-          socket.AF_INET6, IPPROTO_MRC)
+          socket.AF_INET6, IPPROTO_MRC, near.address)
+    check("falling back to TCP", at_each_site, connect_with_fallback, near,
+          socket.AF_INET6, IPPROTO_MRC, "::1")
     check("a caller that runs out of memory leaves no trace in the log", memory_runs_out, near)
     check("a stream keeps its place", stream_keeps_its_place, near, far)
     for kind in PatientStream, RdmFlow:

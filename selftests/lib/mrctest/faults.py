@@ -2,6 +2,7 @@
 """Makes allocations and user copies fail in the module and what it calls, on the debug kernel."""
 
 import contextlib
+import functools
 import os
 import pathlib
 
@@ -19,6 +20,15 @@ def _set(kinds, settings):
             (DEBUGFS / kind / name).write_text(str(value))
 
 
+@functools.cache
+def _extent(function):
+    """The address of one of the kernel's functions, and that of the symbol after it."""
+    symbols = pathlib.Path("/proc/kallsyms").read_text()
+    at = symbols.index(f" {function}\n")
+    return ["0x" + line.split()[0]
+            for line in symbols[symbols.rindex("\n", 0, at) + 1:].split("\n", 2)[:2]]
+
+
 def _confine():
     """Only stacks that pass through the module's code fail, and they do so quietly."""
     start, end = (int((MODULE / "sections" / name).read_text(), 16)
@@ -26,7 +36,9 @@ def _confine():
     assert start < end
     _set([*ALLOCATORS, "fail_usercopy"],
          {"require-start": hex(start), "require-end": hex(end), "verbose": 0, "times": -1})
-    _set(ALLOCATORS, {"ignore-gfp-wait": "N"})
+    # Linux 6.12's tcp_v6_connect() leaks its route if this function fails, with or without MRC.
+    start, end = _extent("__inet_bhash2_update_saddr")
+    _set(ALLOCATORS, {"reject-start": start, "reject-end": end, "ignore-gfp-wait": "N"})
     _set(["fail_page_alloc"], {"min-order": 0, "ignore-gfp-highmem": "N"})
 
 
