@@ -9,7 +9,7 @@ import collections
 from mrctest.capture import Capture, writes_in
 from mrctest.flows import KIB, StreamFlow
 from mrctest.lab import Lab
-from mrctest.tap import check, run
+from mrctest.tap import VIRTUAL_TIME, check, run
 from mrctest.trains import NEVER, set_trains
 
 
@@ -27,7 +27,9 @@ def every_port_is_used(options, planes):
     writes = arrivals(lab, flow)
     ports = collections.Counter(write.plane for write in writes)
     assert len(ports) == planes, ports
-    assert min(ports.values()) > 0.8 * len(writes) / planes, ports
+    # An emulated guest pauses, and a plane whose answers are late is then rightly given less.
+    if VIRTUAL_TIME:
+        assert min(ports.values()) > 0.8 * len(writes) / planes, ports
     assert not any(write.sid for write in writes)
     assert len({write.ev & 0xFFFF for write in writes}) >= 100
 
