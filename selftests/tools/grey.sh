@@ -120,7 +120,10 @@ names_fault() {
 		within 20 is_healthy h$host
 		accused=$(accusations h$host "${logged[host]}")
 		((host != 0)) || expect_match "what h0 accused" "$accused" "$link"
-		expect_equal "what else h$host accused" "$(sed "/$link/d" <<<"$accused")" ""
+		expect_equal "what else h$host accused" \
+			"$(grep -vF -e "$link" -f "$TMP/h$host.overdue" <<<"$accused")" ""
+		# A host that has yet to name this fault may do so during the next seed.
+		if [[ $accused != *"$link"* ]]; then echo "$link"; fi >"$TMP/h$host.overdue"
 	done
 }
 
@@ -128,6 +131,7 @@ virtual_time || skip_all "needs virtual time"
 
 lab_up --hosts 3 --planes 4 --rate 1gbit --delay 25us
 kill "$(<$LAB/h1.pid)"
+touch "$TMP"/h{0,2}.overdue
 seeds=(1 2 5)
 ! many_seeds || seeds=({1..50})
 for seed in "${seeds[@]}"; do
