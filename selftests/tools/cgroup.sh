@@ -86,6 +86,6 @@ fi
 
 lab_up --direct --planes 2 --ipv4 --no-mrcd
 fabric=$(mrc-lab address h1)
-spawn_on h1 mrc-run --strict socat TCP4-LISTEN:7,reuseaddr,fork "EXEC:echo hello"
+spawn_on h1 mrc-run --strict socat -t 20 TCP4-LISTEN:7,reuseaddr,fork "EXEC:echo hello"
 wait_for 60 listening h1 7
 check "a cgroup and those below it are switched, and back" switches_and_back

@@ -185,9 +185,10 @@ folder_with_a_space() {
 	echoes h0 "$fabric" "$copy/bin/mrc-run"
 }
 
-# greet [MRC-RUN...]: a server on h1 that speaks first, as busybox's nc needs.
+# greet [MRC-RUN...]: a server on h1 that speaks first, as busybox's nc needs. nc ends its half
+# of the connection at once, and without -t socat would then give echo only half a second.
 greet() {
-	spawn_on h1 "$@" socat TCP4-LISTEN:7,reuseaddr,fork "EXEC:echo hello"
+	spawn_on h1 "$@" socat -t 20 TCP4-LISTEN:7,reuseaddr,fork "EXEC:echo hello"
 	wait_for 20 listening h1 7
 }
 
