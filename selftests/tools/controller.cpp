@@ -464,11 +464,15 @@ TEST_CASE_METHOD(Host, "an EV that loses packets raises an event")
 	run({"mrc-perf", "bw", peer, "--transport", "stream", "--bytes", "1m"});
 	CHECK(array().at(1).state == MRC_CTL_EV_ASSUMED_BAD);
 	CHECK(move(MRC_CTL_PROFILE_OFFLINE) == EBUSY);
-	// The event follows once the path's probes have gone unanswered too.
-	std::this_thread::sleep_for(std::chrono::seconds{1});
+	// The event follows once the path's probes have timed out too, which depends on the RTT.
+	int count = 0;
+	for (int tries = 0; tries < 600 && count == 0; tries++) {
+		std::this_thread::sleep_for(std::chrono::milliseconds{100});
+		count = mrc_ctl_poll_ev_event(queue, events.size(), events.data());
+	}
 	kernel.remove(route);
 
-	REQUIRE(mrc_ctl_poll_ev_event(queue, events.size(), events.data()) >= 1);
+	REQUIRE(count >= 1);
 	CHECK(events[0].profile_id == profile_id);
 	CHECK(events[0].state == MRC_CTL_EV_ASSUMED_BAD);
 	CHECK(std::memcmp(&events[0].ev, &dead, sizeof(dead)) == 0);
