@@ -26,7 +26,7 @@ eventually() {
 		sleep $pause
 		! "$@" || return 0
 	done
-	fail "never so: $*"
+	fail "never so: $*; $(tail -n 5 "$LAB"/h*.log)"
 }
 
 is_healthy() {

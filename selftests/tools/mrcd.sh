@@ -139,9 +139,9 @@ denials_are() {
 denied_path_carries_no_data() {
 	edit h0 "\$a [hold_down]\nflaps = 1\ntime = \"$(scaled 800)\""
 	lab_fail link p0leaf0 p0spine1
-	eventually health_is h0 '.faults != []'
+	eventually denials_are '["link p0leaf0 p0spine1"]'
 	mrc-lab restore all
-	eventually health_is h0 '.faults[0].held_ns > 0'
+	eventually health_is h0 'any(.faults[]; .suspects == ["link p0leaf0 p0spine1"] and .held_ns > 0)'
 
 	start_traffic "$(scaled 1300)"
 	expect "data on the denied link" "$(captured p0leaf0 spine1 "$DATA")" -eq 0
