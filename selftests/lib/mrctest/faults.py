@@ -3,6 +3,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import pathlib
 
@@ -23,10 +24,10 @@ def _set(kinds, settings):
 @functools.cache
 def _extent(function):
     """The address of one of the kernel's functions, and that of the symbol after it."""
-    symbols = pathlib.Path("/proc/kallsyms").read_text()
-    at = symbols.index(f" {function}\n")
-    return ["0x" + line.split()[0]
-            for line in symbols[symbols.rindex("\n", 0, at) + 1:].split("\n", 2)[:2]]
+    with open("/proc/kallsyms") as symbols:
+        return next((f"0x{symbol[0]}", f"0x{after[0]}")
+                    for symbol, after in itertools.pairwise(map(str.split, symbols))
+                    if symbol[2] == function)
 
 
 def _confine():
