@@ -40,13 +40,16 @@ def immediates_that_overtake(lab, slow_plane):
 
 
 def immediate_waits_for_a_slow_plane(lab):
-    """Only the few packets sent before a slow plane is set aside can be overtaken, so one
-    connection may not show both kinds of Immediate."""
-    early = set()
-    for connection in range(6):
+    """Only the few packets sent before a slow plane is set aside can be overtaken, and their
+    paths are random. An empty Immediate overtakes in about 2 connections of 5, so the chance
+    that none does in 32 is 0.6^32 < 1e-7. Wrong data in any connection fails the case."""
+    early, both = set(), {wire.LAST_IMM, wire.ONLY_IMM}
+    for connection in range(32):
+        if connection >= 6 and early == both:
+            break
         with scope():
             early |= immediates_that_overtake(lab, connection % 2)
-    assert early == {wire.LAST_IMM, wire.ONLY_IMM}, early
+    assert early == both, early
 
 
 def replay_leaves_a_reused_buffer_alone(lab):
